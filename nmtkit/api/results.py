@@ -1,0 +1,73 @@
+"""What a `Translator` returns."""
+
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+import numpy as np
+
+from nmtkit.api.sources import Segment
+from nmtkit.protocols import Floats
+from nmtkit.search.base import Hypothesis
+
+
+@dataclass(frozen=True)
+class Alternative:
+    text: str
+    score: float
+    """Log-probability in nats over length^lenpen, summed over the line's sentences."""
+    tokens: list[str]
+    log_probs: list[float]
+    """For each token, and for each sentence's EOS."""
+
+
+@dataclass(frozen=True)
+class Translation:
+    source: str
+    nbest: list[Alternative]
+    sentences: list[tuple[Segment, Hypothesis]] = field(repr=False)
+
+    @property
+    def text(self) -> str:
+        return self.nbest[0].text
+
+    @property
+    def score(self) -> float:
+        return self.nbest[0].score
+
+
+@dataclass(frozen=True)
+class PairScore:
+    source: str
+    target: str
+    log_prob: float
+    score: float
+    """As a search would give it."""
+    log_probs: list[float]
+
+
+@dataclass(frozen=True)
+class Attention:
+    """One sentence's tokens, each list ending in EOS, and weights (target, source)."""
+
+    source: list[str]
+    target: list[str]
+    weights: Floats
+
+    def word_counts(self) -> tuple[int, int]:
+        return _words(self.source)[-1] + 1, _words(self.target)[-1] + 1
+
+    def alignment(self) -> list[tuple[int, int]]:
+        """For each target word, the source word that it attends to most: (source, target) pairs."""
+        if len(self.source) < 2 or len(self.target) < 2:
+            return []
+        sources, targets = np.array(_words(self.source)), np.array(_words(self.target))
+        by_word = np.zeros((targets[-1] + 1, sources[-1] + 1))
+        np.add.at(by_word, (targets[:, None], sources), self.weights[:-1, :-1])
+        return [(int(source), target) for target, source in enumerate(by_word.argmax(axis=1))]
+
+
+def _words(tokens: list[str]) -> list[int]:
+    """The number of the word that each token before EOS belongs to."""
+    has_subwords = tokens[0].startswith("▁")
+    starts = [not has_subwords or token.startswith("▁") for token in tokens[:-1]]
+    return [count - 1 for count in accumulate(starts)] or [-1]

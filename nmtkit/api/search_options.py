@@ -1,0 +1,132 @@
+"""How to search, as users say it: a strategy by name, its settings, and rules on the output."""
+
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nmtkit import limits, settings
+from nmtkit.errors import UsageError, excerpt
+from nmtkit.protocols import Ints, Tokens
+from nmtkit.registry import STRATEGIES
+from nmtkit.search import constraints
+from nmtkit.search.base import Constraint, Request, Strategy
+from nmtkit.search.phrases import RequiredPhrases
+from nmtkit.store import ModelFolder
+from nmtkit.text.chinese import is_han
+
+_STRATEGY_FLAGS = ("beam", "lenpen", "temperature", "top_k", "top_p")
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    search: str | None = None
+    beam: int | None = None
+    lenpen: float | None = None
+    temperature: float | None = None
+    top_k: int | None = None
+    top_p: float | None = None
+    set: dict[str, Any] = field(default_factory=dict)
+    """Any other setting of the strategy."""
+    nbest: int = 1
+    seed: int | None = None
+    min_len: int = 0
+    max_len: int | None = None
+    no_repeat_ngram_size: int = 0
+    repetition_penalty: float = 1.0
+    target_prefix: str = ""
+    require: tuple[str, ...] = ()
+    ban: tuple[str, ...] = ()
+    glossary: dict[str, str] = field(default_factory=dict)
+    """A source that holds a key must be translated with its value."""
+    replace_unk: bool = False
+    split_sentences: bool = True
+    batch_size: int | None = None
+
+    def __post_init__(self) -> None:
+        settings.require_range(self, "nbest", 1, limits.BEAM)
+        settings.require_range(self, "min_len no_repeat_ngram_size", 0, limits.SEQUENCE_TOKENS - 1)
+        settings.require_range(self, "max_len", max(1, self.min_len), limits.SEQUENCE_TOKENS - 1)
+        settings.require_range(self, "repetition_penalty batch_size", 1)
+        settings.require_range(self, "seed", 0)
+
+    def strategy(self, default: str) -> Strategy:
+        name = self.search or default
+        kind = STRATEGIES[name]
+        given = {flag: getattr(self, flag) for flag in _STRATEGY_FLAGS if getattr(self, flag) is not None}
+        if name == "greedy" and given.get("beam") == 1:
+            del given["beam"]
+        if foreign := sorted(given.keys() - {setting.name for setting in fields(kind)}):
+            raise UsageError(f"--{foreign[0].replace('_', '-')} does not apply to --search {name}")
+        return settings.create(kind, given | self.set)
+
+
+class RequestMaker:
+    """Turns the options' phrases and limits into rules on one model's tokens."""
+
+    def __init__(self, options: SearchOptions, folder: ModelFolder) -> None:
+        self._options, self._config = options, folder.config
+        self._vocabulary = folder.vocabularies.target
+        self._eos = self._vocabulary.specials.eos
+        self._backwards = getattr(folder.config.network_settings, "right_to_left", False)
+        self._seed = secrets.randbits(63) if options.seed is None else options.seed
+        if self._backwards and options.target_prefix:
+            raise UsageError("a right-to-left model cannot be given --target-prefix")
+        self._prefix = self._phrase(options.target_prefix) if options.target_prefix else []
+        self._required = [self._phrase(text) for text in options.require]
+        normalize = folder.config.source_normalizer
+        self._glossary = [
+            (re.compile(constraints.whole_words(normalize(term)), re.IGNORECASE), self._phrase(text))
+            for term, text in options.glossary.items()
+        ]
+        self._constraints = tuple(self._rules())
+
+    def request(self, text: str, source: Tokens, max_length: int, place: Sequence[int], opens_line: bool = True) -> Request:
+        """`place` tells requests apart, so that each samples differently."""
+        phrases = [*self._required, *(phrase for term, phrase in self._glossary if term.search(text))]
+        prefix = self._prefix if opens_line else []
+        max_length = self._options.max_len or max(
+            self._options.min_len, max_length + len(prefix) + sum(map(len, phrases))
+        )
+        if len(prefix) > max_length:
+            raise UsageError(f"--target-prefix has {len(prefix)} tokens, more than --max-len allows")
+        rules = (*self._constraints, constraints.ForcedPrefix(prefix)) if prefix else self._constraints
+        required = RequiredPhrases(phrases, self._eos, max_length, word_parts=self._word_parts) if phrases else None
+        return Request(source, max_length, rules, required, (self._seed, *place))
+
+    def _rules(self) -> list[Constraint]:
+        options = self._options
+        rules: list[Constraint] = []
+        if options.min_len:
+            rules.append(constraints.MinimumLength(options.min_len, self._eos))
+        if options.no_repeat_ngram_size:
+            rules.append(constraints.NoRepeatedNgram(options.no_repeat_ngram_size))
+        if options.repetition_penalty != 1:
+            rules.append(constraints.RepetitionPenalty(options.repetition_penalty))
+        if options.ban:
+            spellings = {s for text in options.ban for s in (text, text[:1].upper() + text[1:])}
+            phrases = [self._config.target_normalizer(text) for text in sorted(spellings)]
+            if self._backwards:
+                raise UsageError("a right-to-left model cannot be given --ban")
+            rules.append(constraints.BannedText([p for p in phrases if p], self._vocabulary))
+        return rules
+
+    def _phrase(self, text: str) -> list[int]:
+        normalized = self._config.target_normalizer(text)
+        ids = self._vocabulary.encode(normalized)
+        if ids[1:] and is_han(normalized[0]) and self._vocabulary.token(ids[0]) == "▁":
+            ids = ids[1:]  # Chinese needs no space before it
+        if not ids or self._vocabulary.specials.unk in ids:
+            raise UsageError(f"the model's vocabulary cannot spell {excerpt(text)}")
+        return ids[::-1] if self._backwards else ids
+
+    @cached_property
+    def _word_parts(self) -> Ints | None:
+        tokens = [self._vocabulary.token(index) for index in range(len(self._vocabulary))]
+        if self._backwards or not any(token.startswith("▁") for token in tokens):
+            return None
+        return np.flatnonzero([token[0].isalnum() and not is_han(token[0]) for token in tokens])

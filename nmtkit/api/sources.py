@@ -1,0 +1,101 @@
+"""From a line of input to the token sequences that a translation model reads."""
+
+import logging
+from dataclasses import dataclass
+
+from nmtkit import limits
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.store import ModelFolder
+from nmtkit.text.scripts import scripts_in
+from nmtkit.text.sentences import split_sentences, split_to_fit
+
+log = logging.getLogger(__name__)
+
+_FOREIGN_SHARE = 0.3  # of a line's letters; a lone foreign name is no cause for a warning
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A sentence, or a piece of an overlong one."""
+
+    text: str
+    tokens: list[int]
+    max_length: int
+
+
+class SourceReader:
+    def __init__(
+        self,
+        folder: ModelFolder,
+        source_lang: str | None = None,
+        target_lang: str | None = None,
+        source_prefix: str | None = None,
+    ) -> None:
+        self.folder, self._config = folder, folder.config
+        self._vocabulary = folder.vocabularies.source
+        self._language = source_lang or folder.config.source_lang
+        self._prefix = self._find_prefix(source_lang, target_lang) if source_prefix is None else source_prefix
+        if self._prefix.endswith(("<<", ":")):
+            self._prefix += " "
+        self._prefix_length = len(self._vocabulary.encode(self._prefix.strip()))
+        self._warned: set[str] = set()
+
+    def _find_prefix(self, source: str | None, target: str | None) -> str:
+        config = self._config
+        source, target = source and source.lower(), target and target.lower()
+        if config.prefixes and not (source or target):
+            log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
+        elif config.prefixes:
+            for pair in (f"{source or 'en'}-{target}", f"*-{target}"):
+                if pair in config.prefixes:
+                    return config.prefixes[pair]
+            known = ", ".join(config.prefixes)
+            raise UsageError(f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix")
+        for asked, known_language in ((source, config.source_lang), (target, config.target_lang)):
+            if asked and known_language and asked != known_language.lower():
+                raise UsageError(f"the model translates {config.source_lang} to {config.target_lang}, not {asked}")
+        return ""
+
+    def segments(self, line: str, number: int, whole: bool) -> list[Segment]:
+        """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
+        self._warn_of_foreign_script(line, number)
+        # Sentences are found before normalising, which may take away the capitals that mark them.
+        sentences = [line] if whole else split_sentences(" ".join(line.split()), self._language)
+        longest = self._config.longest
+        segments = []
+        for sentence in filter(None, map(self._config.source_normalizer, sentences)):
+            tokens = self._encode(sentence)
+            if len(tokens) <= longest + self._prefix_length:
+                segments.append(self._segment(sentence, tokens))
+                continue
+            pieces = split_to_fit(sentence, lambda text: len(self._vocabulary.encode(text)) < longest)
+            log.warning(f"line {number + 1}: a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces")
+            segments += [self._segment(piece, self._encode(piece)) for piece in pieces]
+        return segments
+
+    def whole(self, line: str, number: int) -> list[int]:
+        tokens = self._encode(self._config.source_normalizer(line))
+        if len(tokens) > limits.SEQUENCE_TOKENS:
+            raise NmtkitError(f"line {number + 1}: {len(tokens)} tokens is past the limit of {limits.SEQUENCE_TOKENS}")
+        return tokens
+
+    def spell(self, segment: Segment) -> list[str]:
+        """The tokens after the prefix, as text."""
+        spelt = self._vocabulary.spell(self._prefix + segment.text)[self._prefix_length :]
+        return [*spelt, self._vocabulary.token(self._vocabulary.specials.eos)]
+
+    def _encode(self, text: str) -> list[int]:
+        return [*self._vocabulary.encode(self._prefix + text), self._vocabulary.specials.eos]
+
+    def _segment(self, text: str, tokens: list[int]) -> Segment:
+        if len(tokens) > limits.SEQUENCE_TOKENS:
+            raise UsageError(f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens")
+        return Segment(text, tokens, min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1))
+
+    def _warn_of_foreign_script(self, line: str, number: int) -> None:
+        known = self._config.scripts
+        if known and not (line.isascii() and "LATIN" in known):
+            for script in set(scripts_in([line], _FOREIGN_SHARE)) - {*known, *self._warned}:
+                self._warned.add(script)
+                name = "Chinese (CJK)" if script == "CJK" else script.title()
+                log.warning(f"line {number + 1} is in {name} script, which this model was not trained to read")

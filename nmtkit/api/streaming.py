@@ -1,0 +1,85 @@
+"""Working through an input of any length in windows, without waiting for lines that have not come."""
+
+import queue
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
+from typing import Generic, TypeVar
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+_GATHERING_SECONDS = 0.002  # long enough for a file to deliver its next line
+
+
+class _Reader(Generic[In]):
+    """Reads ahead on a thread, as an iterator cannot be asked whether it would block."""
+
+    def __init__(self, items: Iterable[In], ahead: int) -> None:
+        self._queue: queue.Queue[tuple[In] | None] = queue.Queue(ahead)
+        self._closed = False
+        self.ended = False
+        self.error: Exception | None = None
+        threading.Thread(target=self._read, args=(items,), daemon=True).start()
+
+    def _read(self, items: Iterable[In]) -> None:
+        try:
+            for item in items:
+                self._queue.put((item,))
+                if self._closed:
+                    return
+        except Exception as error:  # raised by the consumer, after the items before it
+            self.error = error
+        self._queue.put(None)
+
+    def take(self, most: int, wait: bool) -> list[In]:
+        window: list[In] = []
+        while len(window) < most and not self.ended:
+            try:
+                # A lone line is someone waiting for its answer, so it is not held back.
+                patience = None if wait and not window else _GATHERING_SECONDS * (len(window) > 1)
+                entry = self._queue.get(timeout=patience)
+            except queue.Empty:
+                break
+            window += entry or ()
+            self.ended = entry is None
+        return window
+
+    def close(self) -> None:
+        self._closed = True
+        while not self._queue.empty():
+            self._queue.get()
+
+
+def stream(items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Out]], window: int) -> Iterator[Out]:
+    """Results in order. `begin` gets a window and its first item's number, and may work in the background.
+
+    The next window is begun before the last is collected, so that no core idles between them.
+    """
+    reader, numbered = _Reader(items, window), 0
+    begun: deque[Iterable[Out]] = deque()
+    try:
+        for turn in count():
+            size = min(window, 32 << min(turn, 16))  # small at first, for an early first result
+            if taken := reader.take(size, wait=not begun):
+                begun.append(begin(taken, numbered))
+                numbered += len(taken)
+            if not begun:
+                break
+            if len(begun) > 1 or not taken:
+                yield from begun.popleft()
+        if reader.error:
+            raise reader.error
+    finally:
+        reader.close()
+
+
+def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterator[list[int]]:
+    """Indices in batches of like length, longest first, so that the last batch to end is a short one."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        size = max(1, min(rows, tokens // max(1, lengths[order[start]])))
+        yield order[start : start + size]
+        start += size

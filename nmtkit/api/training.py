@@ -1,0 +1,119 @@
+"""Training a model from a work folder."""
+
+import logging
+import time
+import tomllib
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from nmtkit import files, settings
+from nmtkit.api.inspection import Inspection
+from nmtkit.api.run_planning import Plan, plan_run
+from nmtkit.convert.vectors import WordVectors
+from nmtkit.data.batches import Batcher
+from nmtkit.data.workfolder import WorkFolder
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.hardware import usable_cores
+from nmtkit.models.building import build_network, count_parameters, load_network
+from nmtkit.models.devices import has_native_bf16, pick_device
+from nmtkit.store import ModelFolder
+from nmtkit.tasks import task_for
+from nmtkit.text.vocabulary import SPECIAL_TOKENS, Vocabularies
+from nmtkit.training import checkpoint
+from nmtkit.training.cluster import Cluster, join_cluster
+from nmtkit.training.learner import Learner, keep_freed_memory
+from nmtkit.training.options import TrainOptions
+from nmtkit.training.recipe import Machine
+from nmtkit.training.trainer import Trainer
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    work: files.PathLike,
+    save_dir: files.PathLike,
+    config: files.PathLike | None = None,
+    *,
+    started: float | None = None,
+    **options: Any,
+) -> checkpoint.Progress:
+    """Train, or resume training. `options` are the fields of `TrainOptions`, and overrule `config`.
+
+    `started` is the `time.monotonic()` from which `max_minutes` counts, by default now.
+    """
+    started = started or time.monotonic()
+    from_file = _read_config(config) if config else {}
+    options = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
+    options["set"] = from_file.get("set", {}) | options.get("set", {})
+    chosen = settings.create(TrainOptions, from_file | options)
+    folder = WorkFolder.open(work)
+    with join_cluster(pick_device(chosen.device)) as cluster:
+        with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
+            trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
+            trainer.train()
+        return trainer.progress
+
+
+def _read_config(path: files.PathLike) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(files.read_text(path))
+        return settings.checked(TrainOptions, values)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise NmtkitError(f"{path}: not valid TOML ({error})") from error
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error
+
+
+def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: Cluster, started: float) -> Trainer:
+    if options.threads or cluster.size == 1:  # torchrun sets each process's share itself
+        torch.set_num_threads(options.threads or min(usable_cores(), torch.get_num_threads()))
+    keep_freed_memory()
+    bf16 = options.precision == "bf16" or (options.precision == "auto" and has_native_bf16(cluster.device))
+    machine = Machine.rate(cluster.device.type, torch.get_num_threads(), bf16, cluster.size)
+    with cluster.leader_first():
+        plan = plan_run(work, save_dir, options, machine)
+    run, recipe = plan.run, plan.run.recipe
+    folder = ModelFolder(save_dir, run.config, plan.vocabularies)
+    batcher = Batcher(plan.shards, run.config.sizes.pad, recipe.max_tokens, recipe.batch_size, recipe.max_positions)
+    learner = Learner(_initial_network(plan), recipe, batcher, cluster, bf16)
+    if run.progress.updates:
+        log.info(f"resuming from update {run.progress.updates}")
+        learner.restore(checkpoint.load_tensors(save_dir))
+    elif cluster.leads:
+        task_for(work.corpus).write_extras(work, save_dir)
+    cluster.total([0])  # no process may still be reading when the leader saves
+    log.info(
+        f"{run.config.arch}: {count_parameters(learner.network):,} parameters, {recipe.optimizer} at {recipe.lr:.2g}, "
+        f"batches of {f'{recipe.batch_size} examples' if recipe.batch_size else f'{recipe.max_tokens} tokens'}, "
+        f"{'bf16' if bf16 else 'fp32'} on {cluster.size} × {cluster.device.type}"
+    )
+    inspection = Inspection(work, folder, recipe.best_checkpoint_metric == "bleu")
+    return Trainer(run, folder, learner, plan.options, inspection, started)
+
+
+def _initial_network(plan: Plan) -> nn.Module:
+    torch.manual_seed(plan.run.recipe.seed)
+    network = build_network(plan.run.config)
+    if plan.parent:
+        network.load_state_dict(load_network(plan.parent).state_dict())
+    if plan.vectors:
+        _copy_vectors(network, plan.vocabularies, plan.vectors)
+    return network
+
+
+@torch.no_grad()
+def _copy_vectors(network: nn.Module, vocabularies: Vocabularies, vectors: WordVectors) -> None:
+    for name, vocabulary in (("embedding", vocabularies.target), ("source_embedding", vocabularies.source)):
+        if (embedding := getattr(network, name, None)) is None:
+            continue
+        if embedding.weight.shape[1] != vectors.width:
+            raise UsageError(f"the vectors are {vectors.width} wide, so the embedding must be too")
+        words = range(len(SPECIAL_TOKENS), len(vocabulary))
+        rows = {index: vectors.index[word] for index in words if (word := vocabulary.token(index)) in vectors.index}
+        embedding.weight.normal_(0, float(vectors.matrix.std()))
+        embedding.weight[list(rows)] = torch.from_numpy(vectors.matrix[list(rows.values())])
+        log.info(f"vector coverage: {len(rows):,} of {len(words):,} words ({len(rows) / max(1, len(words)):.1%})")

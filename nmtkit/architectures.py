@@ -1,0 +1,235 @@
+"""The settings of every built-in network, and the presets that name them. Needs no torch."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from nmtkit import limits
+from nmtkit.errors import UsageError
+from nmtkit.settings import require_range
+
+Family = Literal["translation", "lm", "classification"]
+
+
+@dataclass(frozen=True)
+class Sizes:
+    """What the data, not the user, fixes about a network."""
+
+    source: int
+    target: int
+    """Tokens that it writes, or labels that it chooses from."""
+    joined: bool = True
+    pad: int = 0
+    bos: int = 2
+    paired: bool = False
+    """Whether a classifier reads two texts."""
+
+    def __post_init__(self) -> None:
+        require_range(self, "source target", 1, limits.VOCABULARY)
+        require_range(self, "pad bos", 0, max(self.source, self.target) - 1)
+
+
+@dataclass(frozen=True)
+class EncoderSettings:
+    """What every built-in network has. docs/models.md explains each field."""
+
+    encoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm", "none"] = "transformer"
+    width: int = 192
+    embedding: int = 0
+    scale_embedding: bool = True
+    encoder_layers: int = 3
+    dropout: float = 0.1
+    # Transformer
+    heads: int = 4
+    head_width: int = 0
+    ffn: int = 0
+    activation: Literal["relu", "gelu", "gelu_tanh", "silu"] = "relu"
+    gated: bool = False
+    norm: Literal["layer", "rms"] = "layer"
+    norm_epsilon: float = 1e-5
+    pre_norm: bool = True
+    bias: bool = False
+    positions: Literal["sinusoidal", "rotary", "both", "relative"] = "both"
+    relative_buckets: int = 32
+    relative_distance: int = 128
+    # Recurrent and convolutional
+    bidirectional: bool = False
+    kernel: int = 3
+
+    def __post_init__(self) -> None:
+        require_range(self, "width heads kernel", 1, limits.WIDTH)
+        require_range(self, "embedding head_width", 0, limits.WIDTH)
+        require_range(self, "ffn", 0, limits.FEED_FORWARD)
+        require_range(self, "encoder_layers", 1, limits.LAYERS)
+        require_range(self, "relative_buckets", 4, limits.SEQUENCE_TOKENS)
+        require_range(self, "relative_distance", self.relative_buckets, limits.SEQUENCE_TOKENS)
+        require_range(self, "dropout norm_epsilon", 0, 0.95)
+        if self.width % 2 or self.kernel % 2 == 0:
+            raise UsageError("width must be even, and kernel odd")
+        if "transformer" in self.parts:
+            if not self.head_width and self.width % self.heads:
+                raise UsageError(f"width {self.width} does not divide into {self.heads} heads")
+            if self.rotary and self.head_size % 2:
+                raise UsageError(f"rotary positions need an even head width, not {self.head_size}")
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (self.encoder,)
+
+    @property
+    def embedding_size(self) -> int:
+        return self.embedding or self.width
+
+    @property
+    def head_size(self) -> int:
+        return self.head_width or self.width // self.heads
+
+    @property
+    def ffn_size(self) -> int:
+        return self.ffn or 2 * self.width
+
+    @property
+    def rotary(self) -> bool:
+        return self.positions in ("rotary", "both")
+
+    @property
+    def sinusoidal(self) -> bool:
+        return self.positions in ("sinusoidal", "both")
+
+
+@dataclass(frozen=True)
+class SequenceSettings(EncoderSettings):
+    """Any encoder, or none, under any decoder."""
+
+    decoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm"] = "transformer"
+    decoder_layers: int = 2
+    tie_output: bool = True
+    output_bias: bool = False
+    attention: Literal["none", "additive", "dot"] = "dot"
+    feed_summary: bool = False
+    reverse_source: bool = False
+    right_to_left: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range(self, "decoder_layers", 1, limits.LAYERS)
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        return (self.encoder, self.decoder)
+
+
+@dataclass(frozen=True)
+class ClassifierSettings(EncoderSettings):
+    hypothesis_only: bool = False
+    exact_match: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.encoder == "none":
+            raise UsageError("a classifier needs an encoder")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """An entry of the registry: what `--arch NAME` builds."""
+
+    summary: str
+    family: Family
+    network: str
+    """`module:Class`, imported on first use and called with the settings and `Sizes`."""
+    settings: Any
+    """A frozen dataclass of defaults, which `--set` changes."""
+    training: Mapping[str, Any] = field(default_factory=dict)
+    """Training options that replace the automatic ones."""
+    vocabulary: Mapping[str, Any] = field(default_factory=dict)
+    """Vocabulary options for a work folder on which `build-vocab` was not run."""
+    fitted: tuple[str, ...] = ()
+    """Settings that the trainer fits to the corpus and the budget, unless the user sets them."""
+
+
+SEQUENCE_NETWORK = "nmtkit.models.sequence:SequenceModel"
+_SHAPE = ("width", "heads", "ffn", "encoder_layers", "decoder_layers", "dropout")
+_ADAM = {"optimizer": "adam", "weight_decay": 0.0, "label_smoothing": 0.0, "average_decay": 0.0}
+_TEXTBOOK = {**_ADAM, "lr_scheduler": "fixed", "warmup_updates": 0}
+_UNTIED = {"tie_output": False, "output_bias": True, "scale_embedding": False}
+
+
+def _sequence(summary: str, encoder: str, decoder: str, **settings: Any) -> Architecture:
+    family: Family = "lm" if encoder == "none" else "translation"
+    values: dict[str, Any] = {"encoder": encoder, "decoder": decoder, **settings}
+    fitted = _SHAPE if decoder == "transformer" and not settings else ("dropout",)
+    return Architecture(summary, family, SEQUENCE_NETWORK, SequenceSettings(**values), fitted=fitted)
+
+
+def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
+    layers = {"width": 256, "encoder_layers": 1, "decoder_layers": 1, "bidirectional": True}
+    return _sequence(summary, cell, cell, **layers | settings)
+
+
+def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
+    values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.3, **settings}
+    return Architecture(
+        summary, "classification", f"nmtkit.models.{network}", ClassifierSettings(**values)
+    )
+
+
+_POOLED = "classifiers:SentenceClassifier"
+
+BUILT_IN: dict[str, Architecture] = {
+    "transformer": _sequence("Transformer, sized to the corpus and time", "transformer", "transformer"),
+    "transformer-tiny": replace(
+        _sequence(
+            "Transformer-Tiny (Wu et al. 2021)", "transformer", "transformer",
+            width=128, ffn=256, encoder_layers=4, decoder_layers=4, dropout=0.3, positions="sinusoidal",
+        ),
+        vocabulary={"type": "bpe", "size": 10_000},
+        fitted=(),
+    ),
+    "rnn": _recurrent("Plain recurrent encoder-decoder, no attention", "rnn", attention="none"),
+    "gru": _recurrent("GRU encoder-decoder, no attention", "gru", attention="none", feed_summary=True),
+    "lstm": _recurrent("LSTM encoder-decoder, no attention", "lstm", attention="none", feed_summary=True),
+    "gru-attention": _recurrent("GRU with additive (Bahdanau) attention", "gru", attention="additive"),
+    "lstm-attention": _recurrent("LSTM with dot-product (Luong) attention", "lstm"),
+    "conv": _sequence("Gated convolutions with attention (Gehring et al. 2017)", "conv", "conv"),
+    "convlstm": _recurrent("LSTM whose gates are convolutions, with attention", "convlstm", width=192),
+    "d2l-gru": replace(
+        _recurrent(
+            "The GRU of Dive into Deep Learning", "gru",
+            width=32, encoder_layers=2, decoder_layers=2, bidirectional=False,
+            attention="none", feed_summary=True, **_UNTIED,
+        ),
+        training={**_TEXTBOOK, "lr": 0.005, "batch_size": 64, "max_epoch": 300, "max_positions": 10},
+        vocabulary={"type": "word", "min_freq": 2, "joined": False},
+        fitted=(),
+    ),
+    "sutskever-lstm": replace(
+        _recurrent(
+            "Four-layer LSTM (Sutskever et al. 2014)", "lstm",
+            encoder_layers=4, decoder_layers=4, bidirectional=False, attention="none", **_UNTIED,
+        ),
+    ),
+    "transformer-lm": _sequence("Decoder-only Transformer, sized like transformer", "none", "transformer"),
+    "char-lstm": replace(
+        _sequence(
+            "The textbook character LSTM", "none", "lstm",
+            embedding=128, width=256, dropout=0.0, attention="none", **_UNTIED,
+        ),
+        training={**_TEXTBOOK, "lr": 0.001, "batch_size": 128, "max_positions": 125},
+        vocabulary={"type": "char"},
+        fitted=(),
+    ),
+    "esim": _classifier("ESIM (Chen et al. 2017)", "entailment:Esim", encoder="lstm", bidirectional=True),
+    "decomposable-attention": _classifier(
+        "Attend, compare, aggregate (Parikh et al. 2016)", "entailment:DecomposableAttention",
+        width=200, dropout=0.2,
+    ),
+    "rnn-encoder": _classifier("Pooled plain recurrent encoder", _POOLED, encoder="rnn"),
+    "gru-encoder": _classifier("Pooled GRU", _POOLED, encoder="gru"),
+    "lstm-encoder": _classifier("Pooled LSTM", _POOLED, encoder="lstm"),
+    "bilstm-encoder": _classifier(
+        "Pooled bidirectional LSTM", _POOLED, encoder="lstm", bidirectional=True, width=256
+    ),
+    "cnn-encoder": _classifier("Pooled 1-D convolutions", _POOLED, encoder="conv", encoder_layers=2),
+    "transformer-encoder": _classifier("Pooled Transformer", _POOLED, encoder_layers=2, dropout=0.2),
+}  # fmt: skip

@@ -1,0 +1,57 @@
+"""`nmtkit bleu`."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from nmtkit.cli import common
+from nmtkit.errors import NmtkitError, UsageError
+
+if TYPE_CHECKING:
+    from nmtkit.metrics.translation import Score
+
+
+def command(
+    references: Annotated[list[str], Argument(metavar="REF...", help="One file for each reference translation.")],
+    system: Annotated[str, Option("--sys", metavar="FILE", help="The hypotheses. Default: stdin.")] = "-",
+    baseline: Annotated[str | None, Option(metavar="FILE", help="Compare with this system by paired bootstrap.")] = None,
+    metric: Annotated[Literal["bleu", "chrf", "d2l"], Option(help="d2l is the textbook's sentence BLEU, from 0 to 1.")] = "bleu",
+    tokenize: Annotated[str | None, Option(metavar="NAME", help="sacreBLEU's tokeniser: 13a (default), zh, none, ...")] = None,
+    lowercase: Annotated[bool, Option("--lowercase", "--ignore-case", help="Ignore letter case.")] = False,
+    order: Annotated[int | None, Option(min=1, max=20, help="The longest n-gram. Default: 4 for bleu, 6 for chrf, 2 for d2l.")] = None,
+    sentence: Annotated[bool, Option("--sentence", "--sentence-bleu", help="Score each line.")] = False,
+    output_format: common.ReportFormat = "text",
+    encoding: common.Encoding = "utf-8",
+) -> None:
+    """Score translations against references.
+
+    Example: nmtkit translate test.en | nmtkit bleu test.fr
+    """
+    from nmtkit import files
+    from nmtkit.metrics.translation import Metric
+
+    if baseline and sentence:
+        raise UsageError("--baseline compares whole files, so it cannot go with --sentence")
+    rows = list(files.read_aligned([system, *references, *filter(None, [baseline])], encoding))
+    while rows and not "".join(rows[-1]).strip():
+        rows.pop()
+    if not rows:
+        raise NmtkitError("there are no lines to score")
+    hypotheses, *wanted = zip(*rows, strict=True)
+    other = wanted.pop() if baseline else ()
+    scorer = Metric(metric, tokenize, lowercase, order)
+    if sentence:
+        scores = scorer.sentences(hypotheses, wanted)
+        common.emit(common.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}" for s in scores)
+        return
+    score = scorer.corpus(hypotheses, wanted)
+    record, lines = _record(score), [score.summary, score.signature]
+    if baseline:
+        before, p_value = scorer.corpus(other, wanted), scorer.p_value(other, hypotheses, wanted)
+        record |= {"baseline": before.score, "p_value": p_value}
+        lines += [f"baseline: {before.summary}", f"p = {p_value:.4f} by paired bootstrap"]
+    common.emit([common.to_json(record)] if output_format == "json" else lines)
+
+
+def _record(score: "Score") -> dict[str, Any]:
+    return {"score": score.score, "signature": score.signature, **score.details}

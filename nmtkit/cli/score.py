@@ -1,0 +1,50 @@
+"""`nmtkit score`."""
+
+import logging
+import math
+from collections.abc import Iterator
+from dataclasses import asdict
+from typing import Annotated
+
+from typer import Argument, Option
+
+from nmtkit.cli import common
+
+log = logging.getLogger(__name__)
+
+
+def command(
+    source: Annotated[str, Argument(help="Source lines.")],
+    target: Annotated[str, Argument(help="Their translations.")],
+    model: Annotated[list[str] | None, Option("--model", "-m", help="As for translate.")] = None,
+    source_lang: common.SourceLang = None,
+    target_lang: common.TargetLang = None,
+    source_prefix: common.SourcePrefix = None,
+    lenpen: Annotated[float, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")] = 1.0,
+    output_format: common.LineFormat = "text",
+    backend: common.Backend = "auto",
+    device: common.Device = None,
+    threads: common.Threads = None,
+    encoding: common.Encoding = "utf-8",
+) -> None:
+    """Print each pair's log-probability in nats, and the perplexity on stderr.
+
+    Example: nmtkit score --model model test.en test.fr
+    """
+    from nmtkit import files, progress
+    from nmtkit.api.translator import DEFAULT_MODEL, Translator
+
+    translator = Translator(
+        model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads,
+        source_lang=source_lang, target_lang=target_lang, source_prefix=source_prefix,
+    )  # fmt: skip
+
+    def lines() -> Iterator[str]:
+        total, tokens = 0.0, 0
+        for pair in progress.counted(translator.score(files.read_aligned([source, target], encoding), lenpen), " pairs"):
+            total, tokens = total + pair.log_prob, tokens + len(pair.log_probs)
+            yield common.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}"
+        if tokens:
+            log.info(f"perplexity {math.exp(min(700, -total / tokens)):.3f} over {tokens:,} tokens")
+
+    common.emit(lines())

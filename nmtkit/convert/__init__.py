@@ -1,0 +1,1 @@
+"""Foreign weights and word vectors, read into our own formats."""

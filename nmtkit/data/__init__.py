@@ -1,0 +1,1 @@
+"""Corpus readers, the work folder, shards and batches."""

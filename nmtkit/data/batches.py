@@ -1,0 +1,64 @@
+"""Token-budget batches streamed from shards, in an order fixed by the seed and the epoch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmtkit.data.shards import Fields, ShardSet, join_fields
+from nmtkit.protocols import Ints
+
+_SHARDS_HELD = 2
+
+
+@dataclass(frozen=True)
+class Batch:
+    """A choice of rows. It is padded only by the process that trains on it."""
+
+    fields: Fields
+    rows: Ints
+    units: int
+    """The target tokens, or labels, that its loss sums over."""
+
+
+@dataclass(frozen=True)
+class Batcher:
+    shards: ShardSet
+    pad: int
+    max_tokens: int
+    """Rows times the longest field of any row."""
+    max_rows: int | None = None
+    max_positions: int | None = None
+
+    def epoch(self, split: str, seed: int, number: int) -> Iterator[Batch]:
+        random = np.random.default_rng([seed, number])
+        order = random.permutation(self.shards.manifest.splits[split].shards)
+        for first in range(0, len(order), _SHARDS_HELD):
+            held = order[first : first + _SHARDS_HELD]
+            yield from self._batches(join_fields([self.shards.read(split, int(i)) for i in held]), random)
+
+    def arrays(self, batch: Batch) -> dict[str, Ints]:
+        fields = batch.fields.items()
+        return {name: field.padded(batch.rows, self.pad, self.max_positions) for name, field in fields}
+
+    def _batches(self, fields: Fields, random: np.random.Generator) -> Iterator[Batch]:
+        lengths = {name: field.lengths.clip(max=self.max_positions) for name, field in fields.items()}
+        units = lengths.get("target", np.ones_like(next(iter(lengths.values()))))
+        if "given" in fields:
+            units = (units - fields["given"].tokens).clip(min=0)
+        stacked = np.stack(list(lengths.values()))
+        longest = stacked.max(axis=0)
+        # Like lengths waste the least padding; the noise gives each epoch new companions.
+        order = np.lexsort((stacked.sum(axis=0) + 4 * random.random(len(longest)), longest))
+        groups = np.split(order, self._cuts(longest[order]))
+        for index in random.permutation(len(groups)):
+            yield Batch(fields, groups[index], int(units[groups[index]].sum()))
+
+    def _cuts(self, rising_lengths: Ints) -> list[int]:
+        cuts = [0]
+        while cuts[-1] < len(rising_lengths):
+            most = min(self.max_rows or self.max_tokens, self.max_tokens // int(rising_lengths[cuts[-1]]))
+            window = rising_lengths[cuts[-1] : cuts[-1] + most]
+            fitting = int((window * np.arange(1, len(window) + 1) <= self.max_tokens).sum())
+            cuts.append(cuts[-1] + max(1, fitting))
+        return cuts[1:-1]

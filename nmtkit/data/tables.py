@@ -1,0 +1,47 @@
+"""Rows of delimited text, as editors and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+
+from nmtkit import files, limits
+from nmtkit.errors import NmtkitError
+
+Row = tuple[int, list[str]]
+"""A line number and the cells on that line."""
+
+_QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+
+def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:
+    if delimiter == "\t":
+        return ((number, _tab_cells(line)) for number, line in enumerate(lines, 1))
+    return _csv_rows(lines, delimiter, path)
+
+
+def _tab_cells(line: str) -> list[str]:
+    """Corpora do not quote, and have stray quotation marks, so a CSV parser would join their lines."""
+    cells = line.split("\t")
+    if '"' not in line:
+        return cells
+    if all(_QUOTED_CELL.fullmatch(cell) for cell in cells) and len(cells) > 2:
+        return [_unquote(cell) for cell in cells]
+    return [_unquote(cell) if '""' in cell else cell for cell in cells]
+
+
+def _unquote(cell: str) -> str:
+    quoted = _QUOTED_CELL.fullmatch(cell)
+    return quoted[1].replace('""', '"') if quoted else cell
+
+
+def _csv_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:
+    csv.field_size_limit(limits.LINE_CHARACTERS)
+    ended = (line.replace("\r", " ") + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise NmtkitError(f"{files.display_name(path)}, line {number}: broken quoting ({error})") from error

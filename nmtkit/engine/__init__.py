@@ -1,0 +1,1 @@
+"""The native int8 Transformer, which needs no torch."""

@@ -1,0 +1,196 @@
+"""Reading users' files, and writing ours so that no half-written one has its final name."""
+
+import codecs
+import gzip
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import zip_longest
+from pathlib import Path
+from typing import IO, Any, cast
+
+from nmtkit import limits
+from nmtkit.errors import NmtkitError, UsageError
+
+PathLike = str | os.PathLike[str]
+
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, or a byte that did not decode
+_DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
+
+
+def display_name(path: PathLike) -> str:
+    return "stdin" if str(path) == "-" else str(path)
+
+
+def content_suffix(path: PathLike) -> str:
+    """The lower-case extension that is left once `.gz` is gone."""
+    return Path(str(path).lower().removesuffix(".gz")).suffix
+
+
+def open_binary(path: PathLike) -> IO[bytes]:
+    if str(path) == "-":
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    try:
+        return cast(IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb"))
+    except OSError as error:
+        raise NmtkitError(f"cannot read {path}: {error.strerror}") from error
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+        return codecs.lookup(encoding).name
+    except LookupError:
+        raise UsageError(f"unknown encoding {encoding!r}") from None
+
+
+def read_lines(
+    path: PathLike, encoding: str = "utf-8", longest: int = limits.LINE_CHARACTERS
+) -> Iterator[str]:
+    """Lines without their ends, each as soon as it arrives. Only LF ends a line."""
+    name, codec, number = display_name(path), _codec(encoding), 0
+    not_text = f"not valid {encoding} text; name the file's encoding with --encoding"
+    with io.TextIOWrapper(open_binary(path), codec, "surrogateescape", newline="\n") as file:
+        try:
+            while line := file.readline(longest + 3):
+                number += 1
+                # A BOM can start any line of files that were joined with `cat`.
+                line = line.removesuffix("\n").rstrip("\r").removeprefix("\ufeff")
+                if _NOT_TEXT.search(line):
+                    raise NmtkitError(f"{name}, line {number}: {not_text}")
+                if len(line) > longest:
+                    raise NmtkitError(f"{name}, line {number}: longer than {longest:,} characters")
+                yield line
+        except UnicodeError as error:
+            raise NmtkitError(f"{name}, line {number + 1}: {not_text}") from error
+        except _DAMAGED_GZIP as error:
+            raise NmtkitError(f"{name}: damaged gzip file ({error})") from error
+
+
+def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:
+    """The lines of several files side by side. Blank lines at a file's end need no partner."""
+    paths = list(paths)
+    counts, unequal = [0] * len(paths), False
+    for number, row in enumerate(zip_longest(*(read_lines(p, encoding) for p in paths)), 1):
+        if None not in row:
+            counts = [number] * len(paths)
+            yield row
+        else:
+            counts = [old if line is None else number for old, line in zip(counts, row, strict=True)]
+            unequal = unequal or any(line and line.strip() for line in row)
+    if unequal:
+        sizes = (f"{display_name(p)} has {n}" for p, n in zip(paths, counts, strict=True))
+        raise NmtkitError(f"the files differ in their number of lines: {', '.join(sizes)}")
+
+
+def read_text(path: PathLike, encoding: str = "utf-8") -> str:
+    lines, size = [], 0
+    for line in read_lines(path, encoding, limits.DOCUMENT_BYTES):
+        lines.append(line)
+        if (size := size + len(line) + 1) > limits.DOCUMENT_BYTES:
+            raise NmtkitError(f"{display_name(path)}: larger than {limits.DOCUMENT_BYTES >> 20} MB")
+    return "\n".join(lines)
+
+
+def parse_json(text: str, path: PathLike, first_line: int = 1) -> Any:
+    where = display_name(path)
+    too_deep = NmtkitError(f"{where}: JSON nested deeper than {limits.JSON_DEPTH} levels")
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        line = first_line + error.lineno - 1
+        raise NmtkitError(f"{where}, line {line}: not valid JSON ({error.msg})") from error
+    except ValueError as error:
+        raise NmtkitError(f"{where}: not valid JSON ({error})") from error
+    except RecursionError:
+        raise too_deep from None
+    level = [value]
+    for _ in range(limits.JSON_DEPTH + 1):
+        nested = [item for item in level if isinstance(item, (dict, list))]
+        if not nested:
+            return value
+        level = [v for item in nested for v in (item.values() if isinstance(item, dict) else item)]
+    raise too_deep
+
+
+def read_json(path: PathLike, encoding: str = "utf-8") -> Any:
+    return parse_json(read_text(path, encoding), path)
+
+
+def read_versioned(path: Path, version: int) -> dict[str, Any]:
+    """One of our own JSON files, less its `format` field."""
+    return strip_version(read_json(path), version, path)
+
+
+def strip_version(record: Any, version: int, path: Path) -> dict[str, Any]:
+    if not isinstance(record, dict) or not isinstance(record.get("format"), int):
+        raise NmtkitError(f"{path}: not written by nmtkit (it has no format version)")
+    if (found := record.pop("format")) > version:
+        raise NmtkitError(f"{path}: format {found} is newer than this nmtkit reads; upgrade nmtkit")
+    return record
+
+
+@contextmanager
+def atomic_file(path: PathLike) -> Iterator[Path]:
+    """A scratch path that takes the place of `path` once the block succeeds."""
+    path = Path(path)
+    if path.exists() and not path.is_file():  # a device or a pipe, such as /dev/stdout
+        yield path
+        return
+    scratch = path.with_name(f".partial-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    except OSError as error:
+        raise NmtkitError(f"cannot write {path}: {error.strerror or error}") from error
+    finally:
+        if scratch.exists():
+            scratch.unlink()
+
+
+@contextmanager
+def atomic_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder that takes the place of the folder `path` once the block succeeds."""
+    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    shutil.rmtree(scratch, ignore_errors=True)
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        if path.exists():
+            shutil.rmtree(path)
+        scratch.rename(path)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_bytes(path: PathLike, content: bytes) -> None:
+    with atomic_file(path) as scratch:
+        scratch.write_bytes(content)
+
+
+def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+    with atomic_file(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
+        file.writelines(line + "\n" for line in lines)
+
+
+def write_json(path: PathLike, value: Any) -> None:
+    write_lines(path, [json.dumps(value, ensure_ascii=False, indent=1)])
+
+
+def digest(paths: Iterable[Path]) -> str:
+    """A hash of the files' contents, by which a stale step is noticed."""
+    total = hashlib.sha256()
+    for path in paths:
+        with open_binary(path) as file:
+            total.update(hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest())
+    return total.hexdigest()[:32]

@@ -1,0 +1,12 @@
+"""Which device and how many threads to use. Needs no torch."""
+
+import os
+from typing import Literal
+
+Device = Literal["auto", "cpu", "cuda", "mps"]
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

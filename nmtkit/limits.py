@@ -1,0 +1,17 @@
+"""Sizes past which input is refused. docs/input.md lists them for users."""
+
+LINE_CHARACTERS = 1_000_000
+SEQUENCE_TOKENS = 4096
+"""The longest sequence that a model reads or writes at once; attention is quadratic in it."""
+BEAM = 1000
+JSON_DEPTH = 64
+DOCUMENT_BYTES = 256 << 20
+"""For files that must be read whole: JSON, TOML and `tang.npz`."""
+LAYERS = 128
+WIDTH = 16_384
+FEED_FORWARD = 65_536
+VOCABULARY = 2_000_000
+PARAMETERS = 4_000_000_000
+LABELS = 10_000
+THREADS = 1024
+POEM_LINES = 128

@@ -1,0 +1,1 @@
+"""The torch networks, and the back end that decodes with them."""

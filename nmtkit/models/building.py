@@ -1,0 +1,50 @@
+"""Making a network from a model's description, and moving its weights in and out."""
+
+import pkgutil
+
+import torch
+from torch import nn
+
+from nmtkit import limits
+from nmtkit.errors import NmtkitError
+from nmtkit.protocols import Floats
+from nmtkit.registry import ARCHITECTURES
+from nmtkit.store import ModelConfig, ModelFolder
+
+
+def build_network(config: ModelConfig) -> nn.Module:
+    outline(config)
+    return _construct(config)
+
+
+def _construct(config: ModelConfig) -> nn.Module:
+    return pkgutil.resolve_name(ARCHITECTURES[config.arch].network)(config.network_settings, config.sizes)
+
+
+def outline(config: ModelConfig) -> nn.Module:
+    """The network without storage, so that an absurd size is refused before it is allocated."""
+    with torch.device("meta"):
+        network = _construct(config)
+    if (count := count_parameters(network)) > limits.PARAMETERS:
+        raise NmtkitError(f"a model of {count:,} parameters is past the limit of {limits.PARAMETERS:,}")
+    return network
+
+
+def count_parameters(network: nn.Module) -> int:
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
+def load_network(folder: ModelFolder) -> nn.Module:
+    network, weights = outline(folder.config), folder.weights()
+    shapes = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
+    for name, shape in shapes.items():
+        weights.require(name, shape)
+    if extra := set(weights) - set(shapes):
+        raise NmtkitError(f"{weights.path}: {min(extra)} has no place in the model that its config describes")
+    network = _construct(folder.config)
+    network.load_state_dict({name: torch.tensor(weights[name]) for name in shapes})
+    return network.eval()
+
+
+def export_weights(network: nn.Module) -> dict[str, Floats]:
+    return {name: tensor.float().cpu().numpy() for name, tensor in network.state_dict().items()}

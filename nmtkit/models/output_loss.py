@@ -1,0 +1,79 @@
+"""The output layer and its cross-entropy as one step, so that the logits never leave the cache."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nmtkit.models.parts import Loss
+
+_CHUNK_LOGITS = {"cpu": 1 << 21}
+_LARGE_CHUNK = 1 << 28
+
+
+class _FusedLoss(torch.autograd.Function):
+    """Finds the gradients in the forward pass, a chunk of rows at a time."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor | None,
+        targets: Tensor, counts: Tensor, smoothing: float, dtype: torch.dtype,
+    ) -> tuple[Tensor, Tensor]:  # fmt: skip
+        size = len(weight)
+        x, matrix = hidden.to(dtype), weight.to(dtype)  # (N, D), (V, D)
+        counted = x * counts[:, None]
+        hidden_grad, weight_grad = torch.empty_like(x), torch.zeros_like(weight)
+        bias_grad = None if bias is None else torch.zeros_like(bias)
+        chosen_logit, chosen_probability = hidden.new_empty((2, len(x)), dtype=torch.float32)
+        step = max(256, _CHUNK_LOGITS.get(x.device.type, _LARGE_CHUNK) // size)
+        for start in range(0, len(x), step):
+            rows = slice(start, start + step)
+            chosen = targets[rows, None]
+            logits = x[rows] @ matrix.T
+            if bias is not None:
+                logits += bias
+            chosen_logit[rows] = logits.gather(1, chosen)[:, 0]
+            errors = torch.softmax(logits, dim=1, out=logits)
+            probability = errors.gather(1, chosen)
+            chosen_probability[rows] = probability[:, 0]
+            errors.scatter_(1, chosen, probability - (1 - smoothing))
+            torch.mm(errors, matrix, out=hidden_grad[rows])
+            if dtype == weight.dtype:
+                weight_grad.addmm_(errors.T, counted[rows])
+            else:
+                weight_grad += errors.T @ counted[rows]
+            if bias_grad is not None:
+                bias_grad += counts[rows].to(dtype) @ errors
+        # Smoothing spreads evenly over the vocabulary, so its share needs only the mean row.
+        mean_row = weight.mean(0)
+        mean_logit = hidden.float() @ mean_row + (0 if bias is None else bias.mean())
+        weight_grad -= counted.sum(0, dtype=torch.float32) * (smoothing / size)
+        if bias_grad is not None:
+            bias_grad -= counts.sum() * (smoothing / size)
+        ctx.grads = ((hidden_grad - smoothing * mean_row) * counts[:, None], weight_grad, bias_grad)
+        nll = -(chosen_probability.clamp_min(1e-37).log() * counts).sum()
+        ctx.mark_non_differentiable(nll)
+        return nll + smoothing * ((chosen_logit - mean_logit) * counts).sum(), nll
+
+    @staticmethod
+    def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
+        return (*(None if grad is None else grad * scale for grad in ctx.grads), None, None, None, None)
+
+
+def output_loss(
+    hidden: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, counts: Tensor, smoothing: float
+) -> Loss:
+    """Label-smoothed loss of hidden (B, T, D) for targets (B, T), where `counts` is true."""
+    device = hidden.device.type
+    hidden, targets, counts = hidden.flatten(0, 1), targets.flatten(), counts.flatten()
+    if hidden.is_cpu:  # elsewhere, picking rows would make the host wait for the device
+        kept = counts.nonzero()[:, 0]
+        hidden, targets, counts = hidden.index_select(0, kept), targets[kept], counts[kept]
+    dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
+    with torch.autocast(device, enabled=False):
+        if torch.is_grad_enabled():
+            return Loss(*_FusedLoss.apply(hidden, weight, bias, targets, counts, smoothing, dtype))
+        logits = torch.nn.functional.linear(hidden.to(weight.dtype), weight, bias)
+        log_probs = logits.log_softmax(-1)
+        nll = -(log_probs.gather(1, targets[:, None])[:, 0] * counts).sum()
+        return Loss((1 - smoothing) * nll - smoothing * (log_probs.mean(1) * counts).sum(), nll)

@@ -1,0 +1,208 @@
+"""The Transformer's encoder and decoder. The settings also reach T5's and Marian's variants."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from nmtkit import positions
+from nmtkit.architectures import EncoderSettings, SequenceSettings
+from nmtkit.models.parts import Decoder, Dropout, Memory, Sinusoids, Tensors, places, resize
+
+_ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "relu": functional.relu,
+    "gelu": functional.gelu,
+    "gelu_tanh": partial(functional.gelu, approximate="tanh"),
+    "silu": functional.silu,
+}
+_CACHE_GROWTH = 32
+
+
+class View(NamedTuple):
+    """How the tokens of one pass see each other; the same for every layer."""
+
+    places: Tensor  # (T,)
+    rotation: Tensor | None  # (T, 1, 1, head width / 2), complex
+    mask: Tensor | None  # broadcasts to (B, H, T, keys); None for a plain causal mask
+
+
+def _norm(settings: EncoderSettings) -> nn.Module:
+    kind = nn.LayerNorm if settings.norm == "layer" else nn.RMSNorm
+    return kind(settings.width, eps=settings.norm_epsilon)
+
+
+class Sublayer(nn.Module):
+    """A residual branch from D through `inner` features back to D, normalised before or after."""
+
+    def __init__(self, settings: EncoderSettings, expanded: int, inner: int) -> None:
+        super().__init__()
+        self.settings = settings
+        self.norm = _norm(settings)
+        self.input = nn.Linear(settings.width, expanded, settings.bias)
+        self.output = nn.Linear(inner, settings.width, settings.bias)
+        self.dropout = Dropout(settings.dropout)
+
+    def enter(self, x: Tensor) -> Tensor:
+        return self.input(self.norm(x) if self.settings.pre_norm else x)
+
+    def leave(self, x: Tensor, inner: Tensor) -> Tensor:
+        x = self.dropout(self.output(inner), residual=x)
+        return x if self.settings.pre_norm else self.norm(x)
+
+
+class FeedForward(Sublayer):
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, settings.ffn_size * (1 + settings.gated), settings.ffn_size)
+
+    def forward(self, x: Tensor) -> Tensor:
+        inner, activation = self.enter(x), _ACTIVATIONS[self.settings.activation]
+        if not self.settings.gated:
+            return self.leave(x, activation(inner))
+        gate, value = inner.chunk(2, dim=-1)
+        return self.leave(x, activation(gate) * value)
+
+
+class SelfAttention(Sublayer):
+    def __init__(self, settings: EncoderSettings) -> None:
+        inner = settings.heads * settings.head_size
+        super().__init__(settings, 3 * inner, inner)
+
+    def forward(self, x: Tensor, view: View, past: Tensor | None) -> Tensor:
+        """`past`, when decoding, holds keys and values: (B, 2, H, capacity, head width)."""
+        projected = self.enter(x).unflatten(-1, (3, self.settings.heads, -1))  # (B, T, 3, H, d)
+        if view.rotation is not None:
+            pairs = torch.view_as_complex(projected.float().unflatten(-1, (-1, 2)))
+            projected = torch.view_as_real(pairs * view.rotation).flatten(-2).to(projected.dtype)
+        query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))  # (B, H, T, d)
+        if past is not None:
+            key, value = past.index_copy_(3, view.places, torch.stack([key, value], 1)).unbind(1)
+        mixed = functional.scaled_dot_product_attention(
+            query, key, value, view.mask, is_causal=view.mask is None
+        )
+        return self.leave(x, mixed.transpose(1, 2).flatten(2))
+
+
+class CrossAttention(Sublayer):
+    def __init__(self, settings: EncoderSettings) -> None:
+        inner = settings.heads * settings.head_size
+        super().__init__(settings, inner, inner)
+        self.memory = nn.Linear(settings.width, 2 * inner, settings.bias)
+
+    def read(self, states: Tensor) -> Tensor:  # (B, S, D) -> (B, S, 2, H, d)
+        return self.memory(states).unflatten(-1, (2, self.settings.heads, -1))
+
+    def forward(self, x: Tensor, memory: Tensor, context: Tensors) -> Tensor:
+        key, value = (part.transpose(1, 2) for part in memory.unbind(2))  # (B, H, S, d)
+        query = self.enter(x).view(len(key), -1, *memory.shape[3:]).transpose(1, 2)
+        mask = context["mask"][:, None, None]
+        if "attention" in context:
+            scores = (query @ key.mT * key.shape[-1] ** -0.5).masked_fill(~mask, -torch.inf)
+            layers = getattr(self.settings, "decoder_layers", 1)
+            context["attention"] = context["attention"] + scores.softmax(-1).mean(1) / layers
+        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
+        return self.leave(x, mixed.transpose(1, 2).reshape(*x.shape[:2], -1))
+
+
+class Layer(nn.Module):
+    def __init__(self, settings: EncoderSettings, crosses: bool) -> None:
+        super().__init__()
+        self.attention = SelfAttention(settings)
+        self.cross = CrossAttention(settings) if crosses else None
+        self.ffn = FeedForward(settings)
+
+
+class Stack(nn.Module):
+    """What the encoder and the decoder have in common: positions, layers and a last norm."""
+
+    buckets: Tensor
+
+    def __init__(self, settings: EncoderSettings, layers: int, causal: bool, crosses: bool) -> None:
+        super().__init__()
+        self.settings = settings
+        self.input = resize(settings.embedding_size, settings.width)
+        self.dropout = Dropout(settings.dropout)
+        self.absolute = Sinusoids(settings.width) if settings.sinusoidal else None
+        self.rotary = Sinusoids(settings.head_size) if settings.rotary else None
+        self.relative = None
+        if settings.positions == "relative":
+            table = positions.relative_buckets(settings.relative_buckets, settings.relative_distance, causal)
+            self.register_buffer("buckets", torch.from_numpy(table), persistent=False)
+            self.relative = nn.Embedding(settings.relative_buckets, settings.heads)
+        self.layers = nn.ModuleList(Layer(settings, crosses) for _ in range(layers))
+        self.norm = _norm(settings) if settings.pre_norm else nn.Identity()
+
+    def run(self, x: Tensor, at: Tensor, mask: Tensor | None, context: Tensors, cache: Tensors) -> Tensor:
+        x = self.input(x)
+        if self.absolute is not None:
+            x = x + self.absolute(at)
+        x = self.dropout(x)
+        view = View(at, self._rotation(at), self._with_relative_bias(at, mask))
+        for index, layer in enumerate(self.each_layer()):
+            x = layer.attention(x, view, cache.get(f"past{index}"))
+            if layer.cross is not None:
+                x = layer.cross(x, context[f"memory{index}"], context)
+            x = layer.ffn(x)
+        return self.norm(x)
+
+    def each_layer(self) -> list[Layer]:
+        return [layer for layer in self.layers if isinstance(layer, Layer)]
+
+    def _rotation(self, at: Tensor) -> Tensor | None:
+        if self.rotary is None:
+            return None
+        sines, cosines = self.rotary(at).float().chunk(2, dim=-1)
+        turn = torch.complex(cosines, sines)
+        # Values are turned by nothing: one product over all three beats slicing them apart.
+        return torch.stack([turn, turn, torch.ones_like(turn)], dim=1)[:, :, None]
+
+    def _with_relative_bias(self, at: Tensor, mask: Tensor | None) -> Tensor | None:
+        if self.relative is None:
+            return mask
+        if mask is None:
+            mask = at[:, None] >= at
+        reach = self.settings.relative_distance
+        offsets = torch.arange(mask.shape[-1], device=at.device) - at[:, None]  # (T, keys)
+        bias = self.relative(self.buckets[offsets.clamp(-reach, reach) + reach]).permute(2, 0, 1)
+        return torch.where(mask, bias[None], -torch.inf).contiguous()
+
+
+class TransformerEncoder(Stack):
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__(settings, settings.encoder_layers, causal=False, crosses=False)
+
+    def forward(self, x: Tensor, mask: Tensor) -> Memory:
+        return Memory(self.run(x, places(x), mask[:, None, None], {}, {}), mask)
+
+
+class TransformerDecoder(Stack, Decoder):
+    def __init__(self, settings: SequenceSettings) -> None:
+        super().__init__(settings, settings.decoder_layers, causal=True, crosses=settings.encoder != "none")
+
+    def read(self, memory: Memory | None) -> Tensors:
+        if memory is None:
+            return {}
+        crosses = [layer.cross for layer in self.each_layer() if layer.cross is not None]
+        context = {f"memory{index}": cross.read(memory.states) for index, cross in enumerate(crosses)}
+        return {"mask": memory.mask, **context}
+
+    def new_cache(self, context: Tensors, rows: int) -> Tensors:
+        like = next(self.parameters())
+        empty = like.new_zeros(rows, 2, self.settings.heads, 0, self.settings.head_size)
+        cache = {f"past{index}": empty for index in range(len(self.layers))}
+        return {"position": like.new_zeros(rows, dtype=torch.long), **cache}
+
+    def reserve(self, cache: Tensors, length: int) -> None:
+        if length > (capacity := cache["past0"].shape[3]):
+            growth = (0, 0, 0, max(_CACHE_GROWTH, capacity // 2))
+            for index in range(len(self.layers)):
+                cache[f"past{index}"] = functional.pad(cache[f"past{index}"], growth)
+
+    def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
+        at = places(x, cache)
+        if cache is None:
+            return self.run(x, at, None, context, {})
+        written = torch.arange(cache["past0"].shape[3], device=x.device) <= at[:, None]
+        return self.run(x, at, written, context, cache)

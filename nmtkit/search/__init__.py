@@ -1,0 +1,1 @@
+"""Search strategies and constraints, written once in NumPy for every back end."""

@@ -1,0 +1,46 @@
+"""Several models as one `Decoder`, by the mean of their probabilities."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nmtkit.protocols import Decoder, Floats, Ints, State, Tokens
+from nmtkit.search.frontier import tempered, top_k
+
+
+class DenseState:
+    """The reading half of a `State`, for one that keeps all its log-probabilities in NumPy."""
+
+    current: Floats  # (rows, vocabulary)
+
+    def best(self, k: int, temperature: float, bias: Floats) -> tuple[Ints, Floats]:
+        return top_k((self.current if temperature == 1 else tempered(self.current, temperature)) + bias, k)
+
+    def log_probs(self, ids: Ints | None = None) -> Floats:
+        return self.current if ids is None else np.take_along_axis(self.current, ids, 1)
+
+
+class Ensemble:
+    def __init__(self, members: Sequence[Decoder]) -> None:
+        self.members = members
+        self.vocabulary_size = members[0].vocabulary_size
+        self.specials = members[0].specials
+
+    def start(self, sources: Sequence[Tokens]) -> "EnsembleState":
+        return EnsembleState([member.start(sources) for member in self.members])
+
+
+class EnsembleState(DenseState):
+    def __init__(self, states: Sequence[State]) -> None:
+        self._states = states
+
+    def advance(self, tokens: Ints) -> None:
+        for state in self._states:
+            state.advance(tokens)
+        each = np.stack([state.log_probs() for state in self._states])
+        top = each.max(axis=0)
+        self.current = top + np.log(np.exp(each - top).mean(axis=0))
+
+    def select(self, parents: Ints) -> None:
+        for state in self._states:
+            state.select(parents)

@@ -1,0 +1,95 @@
+"""The unfinished hypotheses of a search: the decoder's state, their tokens, and the rules on them."""
+
+import numpy as np
+
+from nmtkit import limits
+from nmtkit.errors import NmtkitError
+from nmtkit.protocols import Floats, Ints
+from nmtkit.search.base import Constraint, Hypothesis, Job
+
+
+class Frontier:
+    """Each step, a strategy looks at `candidates` or `distribution`, and then calls `extend`."""
+
+    def __init__(self, job: Job, temperature: float = 1.0) -> None:
+        decoder, requests = job.decoder, job.requests
+        self.temperature = temperature
+        self.eos = decoder.specials.eos
+        self.owners = np.arange(len(requests))
+        """The request that each row belongs to."""
+        self.tokens = np.zeros((len(requests), 0), np.int64)
+        self.log_probs = np.zeros((len(requests), 0), np.float32)
+        self.totals = np.zeros(len(requests))
+        if (room := limits.SEQUENCE_TOKENS - 1 - len(job.prompt)) < 1:
+            raise NmtkitError(f"the prompt is past the limit of {limits.SEQUENCE_TOKENS} tokens")
+        self._max_lengths = np.array([min(request.max_length, room) for request in requests])
+        self._rules: list[tuple[Constraint, ...]] = [
+            (*r.constraints, r.required) if r.required else r.constraints for r in requests
+        ]
+        self._unwritable = np.zeros((1, decoder.vocabulary_size), np.float32)
+        self._unwritable[0, [decoder.specials.pad, decoder.specials.bos]] = -np.inf
+        self._unwritable[0, len(job.vocabulary) :] = -np.inf  # T5 has more rows than tokens
+        self._state = decoder.start([request.source for request in requests])
+        for token in (decoder.specials.bos, *job.prompt):
+            self._state.advance(np.full(len(requests), token))
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    @property
+    def steps(self) -> int:
+        return self.tokens.shape[1]
+
+    def spans(self) -> list[tuple[int, slice]]:
+        """Each unfinished request with its rows."""
+        owners, starts = np.unique(self.owners, return_index=True)
+        ends = [*starts[1:].tolist(), len(self)]
+        return [(int(o), slice(int(s), e)) for o, s, e in zip(owners, starts, ends, strict=True)]
+
+    def candidates(self, k: int) -> tuple[Ints, Floats]:
+        """Each row's k best allowed tokens and their log-probabilities; -inf fills the rest."""
+        bias = self._bias()
+        return self._state.best(min(k, bias.shape[1]), self.temperature, bias)
+
+    def distribution(self) -> Floats:
+        """(rows, vocabulary) log-probabilities, with the rules applied."""
+        log_probs = self._state.log_probs()
+        return (log_probs if self.temperature == 1 else tempered(log_probs, self.temperature)) + self._bias()
+
+    def extend(self, parents: Ints, tokens: Ints, log_probs: Floats) -> None:
+        """Replace the rows by these children of theirs, given in the order of their requests."""
+        self.owners = self.owners[parents]
+        self.tokens = np.concatenate([self.tokens[parents], tokens[:, None]], axis=1)
+        self.log_probs = np.concatenate([self.log_probs[parents], log_probs[:, None]], axis=1)
+        self.totals = self.totals[parents] + log_probs
+        if len(parents):
+            self._state.select(parents)
+            self._state.advance(tokens)
+
+    def finish(self, row: int, eos_log_prob: float, lenpen: float) -> Hypothesis:
+        log_probs = [*self.log_probs[row].tolist(), float(eos_log_prob)]
+        return Hypothesis.scored(self.tokens[row].tolist(), log_probs, lenpen)
+
+    def _bias(self) -> Floats:
+        at_limit = self._max_lengths[self.owners] <= self.steps
+        if not any(self._rules) and not at_limit.any():
+            return self._unwritable
+        bias = self._unwritable.repeat(len(self), axis=0)
+        for owner, rows in self.spans():
+            for rule in self._rules[owner]:
+                rule.restrict(self.tokens[rows], bias[rows])
+        bias[at_limit, : self.eos] = bias[at_limit, self.eos + 1 :] = -np.inf
+        return bias
+
+
+def tempered(log_probs: Floats, temperature: float) -> Floats:
+    scaled = (log_probs - log_probs.max(axis=1, keepdims=True)) / np.float32(temperature)
+    return scaled - np.log(np.exp(scaled).sum(axis=1, keepdims=True))
+
+
+def top_k(values: Floats, k: int) -> tuple[Ints, Floats]:
+    """The columns and values of each row's k largest, best first."""
+    k = min(k, values.shape[1])
+    ids = np.sort(np.argpartition(-values, k - 1, axis=1)[:, :k], axis=1)
+    ids = np.take_along_axis(ids, np.argsort(-np.take_along_axis(values, ids, 1), axis=1, kind="stable"), 1)
+    return ids, np.take_along_axis(values, ids, 1)

@@ -1,0 +1,89 @@
+"""Frozen dataclasses of settings, filled from `KEY=VALUE` text, TOML or JSON and type-checked."""
+
+import dataclasses
+import math
+import types
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+
+from nmtkit.errors import UsageError, unknown_name
+
+T = TypeVar("T")
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
+    values = {}
+    for assignment in assignments:
+        key, equals, value = assignment.partition("=")
+        if not equals:
+            raise UsageError(f"expected KEY=VALUE, not {assignment!r}")
+        values[key.strip()] = value.strip()
+    return values
+
+
+def field_name(key: str) -> str:
+    return key.lower().replace("-", "_")
+
+
+def checked(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """`values` under the names, and with the types, of the fields of `cls`."""
+    hints = get_type_hints(cls)
+    names = [field.name for field in dataclasses.fields(cls)]
+    result = {}
+    for key, value in values.items():
+        if (name := field_name(key)) not in names:
+            raise unknown_name("setting", key, names)
+        result[name] = _coerce(name, value, hints[name])
+    return result
+
+
+def create(cls: type[T], values: Mapping[str, Any]) -> T:
+    try:
+        return cls(**checked(cls, values))
+    except TypeError as error:  # a required field is missing
+        raise UsageError(str(error)) from error
+
+
+def update(settings: T, values: Mapping[str, Any]) -> T:
+    return dataclasses.replace(settings, **checked(type(settings), values))  # type: ignore[type-var]
+
+
+def require_range(settings: object, names: str, low: float, high: float = math.inf) -> None:
+    """Refuse any of the space-separated fields that is set and lies outside [low, high]."""
+    for name in names.split():
+        value = getattr(settings, name)
+        if value is not None and not low <= value <= high:
+            bounds = f"at least {low:,}" if high == math.inf else f"between {low:,} and {high:,}"
+            raise UsageError(f"{name} must be {bounds}, not {value}")
+
+
+def _coerce(name: str, value: Any, hint: Any) -> Any:
+    origin, arguments = get_origin(hint), get_args(hint)
+    if hint is Any:
+        return value
+    if origin in (Union, types.UnionType):  # only ever `X | None`
+        return None if value is None else _coerce(name, value, arguments[0])
+    if origin is Literal:
+        if str(value).lower() not in arguments:
+            raise unknown_name(name, str(value), arguments)
+        return str(value).lower()
+    if origin is tuple and isinstance(value, (list, tuple)):
+        return tuple(_coerce(name, item, arguments[0]) for item in value)
+    if origin is dict and isinstance(value, dict):
+        return {key: _coerce(name, item, arguments[1]) for key, item in value.items()}
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, (dict, hint)):
+        return create(hint, value) if isinstance(value, dict) else value
+    try:
+        if hint is bool:
+            return _TRUTH[str(value).lower()]
+        if hint is str and isinstance(value, str):
+            return value
+        if hint in (int, float) and math.isfinite(number := hint(str(value))):
+            return number
+    except (KeyError, ValueError, OverflowError):
+        pass
+    raise UsageError(f"{name} must be {_KINDS.get(hint, 'a list or table')}, not {value!r}")

@@ -1,0 +1,144 @@
+"""The model folder: `config.json`, `model.safetensors` and the vocabulary."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from nmtkit import files, limits, settings
+from nmtkit.architectures import Sizes
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.protocols import Floats
+from nmtkit.registry import ARCHITECTURES
+from nmtkit.text.normalize import Normalizer
+from nmtkit.text.vocabulary import Vocabularies
+
+FORMAT = 1
+CONFIG = "config.json"
+WEIGHTS = "model.safetensors"
+INT8_WEIGHTS = "model.int8.safetensors"
+"""An optional int8 copy beside full weights, which spares the engine quantising at each start."""
+
+
+@dataclass(frozen=True)
+class ModelConfig:
+    task: str
+    arch: str
+    settings: dict[str, Any]
+    sizes: Sizes
+    source_lang: str | None = None
+    target_lang: str | None = None
+    source_normalizer: Normalizer = field(default_factory=Normalizer)
+    target_normalizer: Normalizer = field(default_factory=Normalizer)
+    longest: int = 256
+    """Tokens up to which the model is reliable; longer sentences are translated in pieces."""
+    length_ratio: float = 2.0
+    """Output is capped at this many tokens for each source token, plus ten."""
+    scripts: tuple[str, ...] = ()
+    """Writing systems of the training sources, if known."""
+    prefixes: dict[str, str] = field(default_factory=dict)
+    """The source prefix for each language pair, such as `en-de`."""
+    labels: tuple[str, ...] = ()
+    provenance: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)
+        settings.require_range(self, "length_ratio", 0, limits.SEQUENCE_TOKENS)
+
+    @cached_property
+    def network_settings(self) -> Any:
+        return settings.update(ARCHITECTURES[self.arch].settings, self.settings)
+
+
+class Weights(Mapping[str, Floats]):
+    """A safetensors file, read a tensor at a time. Int8 matrices come back as floats."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            self._file = safetensors.safe_open(path, "numpy")
+        except (safetensors.SafetensorError, OSError) as error:
+            raise NmtkitError(f"{path}: missing, truncated or damaged weights ({error})") from error
+        self._stored = set(self._file.keys())
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in sorted(self._stored) if not name.endswith(":scale"))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._stored
+
+    def __getitem__(self, name: str) -> Floats:
+        if int8 := self.int8(name):
+            return int8[0] * int8[1][:, None]
+        return self._floats(name)
+
+    def int8(self, name: str) -> tuple[NDArray[np.int8], Floats] | None:
+        """A matrix as rows (n, k) and their scales (n,), if it is stored that way."""
+        if f"{name}:scale" not in self._stored:
+            return None
+        rows, scales = self._read(name), self._floats(f"{name}:scale")
+        if rows.dtype != np.int8 or rows.ndim != 2 or scales.shape != rows.shape[:1]:
+            raise NmtkitError(f"{self.path}: {name} does not match its scales")
+        return rows, scales
+
+    def require(self, name: str, shape: tuple[int, ...]) -> None:
+        found = tuple(self._file.get_slice(name).get_shape()) if name in self else "missing"
+        if found != shape:
+            raise NmtkitError(f"{self.path}: {name} is {found}, but {CONFIG} implies {shape}")
+
+    def _read(self, name: str) -> NDArray[Any]:
+        try:
+            return self._file.get_tensor(name)
+        except (safetensors.SafetensorError, TypeError, AttributeError) as error:
+            raise NmtkitError(f"{self.path}: cannot read {name} ({error})") from error
+
+    def _floats(self, name: str) -> Floats:
+        tensor = self._read(name)
+        if tensor.dtype.kind != "f" or not np.isfinite(tensor).all():
+            raise NmtkitError(f"{self.path}: {name} holds values that are not finite numbers")
+        return tensor.astype(np.float32, copy=False)
+
+
+@dataclass(frozen=True)
+class ModelFolder:
+    path: Path
+    config: ModelConfig
+    vocabularies: Vocabularies
+
+    @classmethod
+    def open(cls, path: Path) -> "ModelFolder":
+        if not (path / CONFIG).is_file():
+            raise NmtkitError(f"{path} is not a model folder: it has no {CONFIG}")
+        try:
+            config = settings.create(ModelConfig, files.read_versioned(path / CONFIG, FORMAT))
+            _ = config.network_settings
+        except UsageError as error:
+            raise NmtkitError(f"{path / CONFIG}: {error}") from error
+        vocabularies = Vocabularies.load(path)
+        specials, sizes = vocabularies.target.specials, config.sizes
+        found = (len(vocabularies.source), len(config.labels or vocabularies.target), specials.pad, specials.bos)
+        if found != (sizes.source, sizes.target, sizes.pad, sizes.bos):
+            raise NmtkitError(f"{path}: the vocabulary is not the one that {CONFIG} describes")
+        return cls(path, config, vocabularies)
+
+    def weights(self, prefer_int8: bool = False) -> Weights:
+        full, int8 = Weights(self.path / WEIGHTS), self.path / INT8_WEIGHTS
+        return Weights(int8) if prefer_int8 and int8.exists() else full
+
+    def save_description(self) -> None:
+        self.vocabularies.save(self.path)
+        files.write_json(self.path / CONFIG, {"format": FORMAT, **asdict(self.config)})
+
+    def save_weights(self, tensors: Mapping[str, NDArray[Any]], name: str = WEIGHTS) -> None:
+        (self.path / INT8_WEIGHTS).unlink(missing_ok=True)
+        contiguous = {key: np.ascontiguousarray(tensor) for key, tensor in tensors.items()}
+        files.write_bytes(self.path / name, safetensors.numpy.save(contiguous))

@@ -1,0 +1,25 @@
+"""Translation, language modelling and classification, and the steps from raw text to shards."""
+
+import pkgutil
+
+from nmtkit.data.workfolder import Corpus
+from nmtkit.errors import unknown_name
+from nmtkit.tasks.base import Task
+
+_TASKS = {
+    "translation": "translation:Translation",
+    "lm": "language_modelling:LanguageModelling",
+    "poem": "poetry:Poetry",
+    "nli": "classification:Entailment",
+    "classify": "classification:Classification",
+}
+
+
+def task_class(name: str) -> type[Task]:
+    if name not in _TASKS:
+        raise unknown_name("task", name, _TASKS)
+    return pkgutil.resolve_name(f"{__name__}.{_TASKS[name]}")
+
+
+def task_for(corpus: Corpus) -> Task:
+    return task_class(corpus.task)(corpus)

@@ -1,0 +1,61 @@
+"""Chinese script: recognising it, converting it, and finding its words."""
+
+import re
+from functools import cache
+from typing import Any
+
+HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_HAN_RUN = re.compile(f"[{HAN}]+")
+_UNSPACED = f"{HAN}\u3001-\u303f\u3040-\u30ff\uff01-\uff65"  # with kana and wide punctuation
+_INNER_SPACE = re.compile(f" (?=[{_UNSPACED}])|(?<=[{_UNSPACED}]) ")
+_WIDE_PUNCTUATION = re.compile("[\u3001-\u3003\u3008-\u3011！（），：；？]")
+
+
+def is_han(text: str) -> bool:
+    return _HAN_RUN.fullmatch(text) is not None
+
+
+def han_share(text: str) -> float:
+    return sum(map(len, _HAN_RUN.findall(text))) / max(1, len("".join(text.split())))
+
+
+def words(text: str) -> list[str]:
+    """Words between spaces, with unspaced Chinese cut up by jieba."""
+    if not _HAN_RUN.search(text):
+        return text.split()
+    import rjieba
+
+    text = _HAN_RUN.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
+    return _WIDE_PUNCTUATION.sub(r" \g<0> ", text).split()
+
+
+def join(parts: list[str]) -> str:
+    """Join words or sentences with spaces, except beside a script that uses none."""
+    joined = parts[:1]
+    for previous, part in zip(parts, parts[1:], strict=False):
+        unspaced = _INNER_SPACE.search(f"{previous[-1:]} {part[:1]}")
+        joined.append(part if unspaced else f" {part}")
+    return "".join(joined)
+
+
+def rough_length(text: str) -> int:
+    """Words, counting each character of an unspaced script as one."""
+    if text.isascii():
+        return len(text.split())
+    rest, characters = re.subn(f"[{_UNSPACED}\u0e00-\u0eff]", " ", text)
+    return characters + len(rest.split())
+
+
+@cache
+def _converter(direction: str) -> Any:
+    import opencc
+
+    return opencc.OpenCC(direction)
+
+
+def simplified(text: str) -> str:
+    return str(_converter("t2s").convert(text))
+
+
+def traditional(text: str) -> str:
+    return str(_converter("s2t").convert(text))

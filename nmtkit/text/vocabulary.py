@@ -1,0 +1,183 @@
+"""Text to ids and back: SentencePiece subwords, words or characters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+import sentencepiece
+
+from nmtkit import files, settings
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.protocols import Specials, Tokens
+from nmtkit.text import chinese
+
+FORMAT = 1
+SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>")
+
+
+@dataclass(frozen=True)
+class _Stored:
+    type: Literal["subword", "word", "char"]
+    specials: Specials
+    tokens: tuple[str, ...] = ()
+
+
+class Vocabulary(ABC):
+    specials: Specials
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def encode(self, text: str) -> list[int]:
+        """The ids of `text`, without EOS. Text that looks like a special token stays text."""
+
+    @abstractmethod
+    def decode(self, ids: Tokens) -> str: ...
+
+    @abstractmethod
+    def token(self, index: int) -> str: ...
+
+    @abstractmethod
+    def save(self, folder: Path, name: str) -> None: ...
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return [self.encode(text) for text in texts]
+
+    def spell(self, text: str) -> list[str]:
+        """The text behind each id of `encode`, even where the id is `<unk>`."""
+        return [self.token(index) for index in self.encode(text)]
+
+    def _write(self, folder: Path, name: str, stored: _Stored) -> None:
+        files.write_json(folder / f"{name}.vocab.json", {"format": FORMAT, **asdict(stored)})
+
+
+class ListVocabulary(Vocabulary):
+    """Words or characters, listed after the special tokens."""
+
+    def __init__(self, unit: Literal["word", "char"], tokens: Sequence[str]) -> None:
+        self.unit = unit
+        self.specials = Specials()
+        self.tokens = [*SPECIAL_TOKENS, *tokens]
+        self.ids = {token: index for index, token in enumerate(tokens, len(SPECIAL_TOKENS))}
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    def spell(self, text: str) -> list[str]:
+        return split_units(text, self.unit)
+
+    def encode(self, text: str) -> list[int]:
+        return [self.ids.get(token, self.specials.unk) for token in self.spell(text)]
+
+    def decode(self, ids: Tokens) -> str:
+        return self.join([self.tokens[index] for index in ids])
+
+    def join(self, tokens: list[str]) -> str:
+        if self.unit == "char":
+            return "".join(tokens)
+        return chinese.join(tokens).replace(" \n", "\n").replace("\n ", "\n")
+
+    def token(self, index: int) -> str:
+        return self.tokens[index]
+
+    def save(self, folder: Path, name: str) -> None:
+        self._write(folder, name, _Stored(self.unit, self.specials, tuple(self.tokens[len(SPECIAL_TOKENS) :])))
+
+
+def split_units(text: str, unit: str) -> list[str]:
+    if unit == "char":
+        return list(text)
+    # A language model's passages hold line breaks, which it must learn as words.
+    return [word for line in text.split("\n") for word in ("\n", *chinese.words(line))][1:]
+
+
+class SubwordVocabulary(Vocabulary):
+    """A SentencePiece model. `tokens`, if given, numbers the pieces in the model's place."""
+
+    def __init__(self, model: bytes, specials: Specials, tokens: Sequence[str] = ()) -> None:
+        self.specials = specials
+        self._model = model
+        self._pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
+        self._tokens = tuple(tokens)
+        self._ids = {token: index for index, token in enumerate(tokens)}
+
+    def __len__(self) -> int:
+        return len(self._tokens) or self._pieces.get_piece_size()
+
+    def encode(self, text: str) -> list[int]:
+        if not self._tokens:
+            return list(self._pieces.encode(text))
+        return [self._ids.get(piece, self.specials.unk) for piece in self.spell(text)]
+
+    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
+        return super().encode_all(texts) if self._tokens else self._pieces.encode(list(texts))
+
+    def spell(self, text: str) -> list[str]:
+        first, _, rest = text.partition(" ")
+        if first.startswith(">>") and first in self._ids:  # Marian's target language: >>fra<<
+            return [first, *self._pieces.encode(rest, out_type=str)]
+        return list(self._pieces.encode(text, out_type=str))
+
+    def decode(self, ids: Tokens) -> str:
+        if not self._tokens:
+            return str(self._pieces.decode(list(ids)))
+        return "".join(self._tokens[index] for index in ids).replace("▁", " ").strip()
+
+    def token(self, index: int) -> str:
+        return self._tokens[index] if self._tokens else str(self._pieces.id_to_piece(index))
+
+    def save(self, folder: Path, name: str) -> None:
+        files.write_bytes(folder / f"{name}.spm", self._model)
+        self._write(folder, name, _Stored("subword", self.specials, self._tokens))
+
+
+def _load(folder: Path, name: str) -> Vocabulary:
+    path = folder / f"{name}.vocab.json"
+    try:
+        stored = settings.create(_Stored, files.read_versioned(path, FORMAT))
+    except UsageError as error:
+        raise NmtkitError(f"{path}: {error}") from error
+    if stored.type != "subword":
+        return ListVocabulary(stored.type, stored.tokens)
+    path = folder / f"{name}.spm"
+    with files.open_binary(path) as file:
+        try:
+            vocabulary = SubwordVocabulary(file.read() or b"empty", stored.specials, stored.tokens)
+        except (RuntimeError, ValueError) as error:
+            raise NmtkitError(f"{path}: damaged SentencePiece model") from error
+    if not all(0 <= index < len(vocabulary) for index in asdict(stored.specials).values()):
+        raise NmtkitError(f"{path}: its special ids lie outside the vocabulary")
+    return vocabulary
+
+
+@dataclass(frozen=True)
+class Vocabularies:
+    """What a model reads and what it writes; one object twice when they are joined."""
+
+    source: Vocabulary
+    target: Vocabulary
+
+    @property
+    def joined(self) -> bool:
+        return self.source is self.target
+
+    def save(self, folder: Path) -> None:
+        if self.joined:
+            self.source.save(folder, "joined")
+        else:
+            self.source.save(folder, "source")
+            self.target.save(folder, "target")
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabularies":
+        if (folder / "source.vocab.json").exists():
+            return cls(_load(folder, "source"), _load(folder, "target"))
+        joined = _load(folder, "joined")
+        return cls(joined, joined)
+
+    @staticmethod
+    def digest(folder: Path) -> str:
+        return files.digest(sorted([*folder.glob("[!.]*.vocab.json"), *folder.glob("[!.]*.spm")]))

@@ -1,0 +1,1 @@
+"""The one trainer: devices, optimisers, schedules, resume and torchrun."""

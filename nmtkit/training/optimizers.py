@@ -1,0 +1,88 @@
+"""Muon for the hidden matrices and AdamW for the rest, with the learning-rate schedules."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from nmtkit.training.options import Recipe
+
+_NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024)
+_NEWTON_SCHULZ_STEPS = 4
+_MOMENTUM = 0.9
+_DECAYING_SHARE = 0.7
+_INVERSE_SQRT_FROM = 400  # updates; a shorter warm-up would otherwise start the decay too soon
+
+
+def learning_rate(recipe: Recipe, update: int, spent: float) -> float:
+    """The rate for an update (from 1), with the share `spent` of the run behind it."""
+    factor = min(1.0, update / max(1, recipe.warmup_updates))
+    if recipe.lr_scheduler == "linear":
+        factor *= min(1.0, max(0.0, 1 - spent) / _DECAYING_SHARE)
+    elif recipe.lr_scheduler == "inverse_sqrt":
+        factor *= min(1.0, max(recipe.warmup_updates, _INVERSE_SQRT_FROM) / update) ** 0.5
+    return recipe.lr * factor
+
+
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Push the singular values of each of (N, rows, columns) towards 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonalize(matrices.mT).mT
+    a, b, c = _NEWTON_SCHULZ
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
+    for step in range(_NEWTON_SCHULZ_STEPS):
+        gram = x @ x.mT
+        if not step:  # a tighter bound on the spectral norm than Frobenius', which saves a step
+            bound = gram.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
+            x, gram = x * bound.rsqrt(), gram / bound
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x
+
+
+class Muon(torch.optim.Optimizer):
+    """Unlike torch's, this batches matrices of one shape, and runs in fp32 where bf16 is slow."""
+
+    def __init__(self, matrices: Iterable[Tensor], weight_decay: float, dtype: torch.dtype) -> None:
+        by_shape = defaultdict(list)
+        for matrix in matrices:
+            by_shape[matrix.shape].append(matrix)
+        groups = [{"params": group} for group in by_shape.values()]
+        super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay})
+        self.dtype = dtype
+
+    @torch.no_grad()
+    def step(self, closure: None = None) -> None:  # type: ignore[override]
+        for group in self.param_groups:
+            matrices, rate = group["params"], group["lr"]
+            gradients = torch.stack([matrix.grad for matrix in matrices])
+            state = self.state[matrices[0]]
+            if not state:
+                state["momentum"] = torch.zeros_like(gradients)
+            nesterov = gradients.lerp(state["momentum"].lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM)
+            updates = orthogonalize(nesterov.to(self.dtype)).float().contiguous()
+            # Sized like an AdamW update, so that one learning rate serves both.
+            size = 0.2 * max(updates.shape[1:]) ** 0.5
+            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+            torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * size)
+
+
+def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
+    hidden, tables, vectors = [], [], []
+    for name, parameter in network.named_parameters():
+        if not parameter.requires_grad:
+            continue
+        if parameter.ndim < 2:
+            vectors.append(parameter)
+        elif recipe.optimizer == "muon" and _is_hidden_matrix(name, parameter):
+            hidden.append(parameter)
+        else:
+            tables.append(parameter)
+    groups = [{"params": tables, "weight_decay": recipe.weight_decay}, {"params": vectors, "weight_decay": 0.0}]
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    return [adam, Muon(hidden, recipe.weight_decay, dtype)] if hidden else [adam]
+
+
+def _is_hidden_matrix(name: str, parameter: Tensor) -> bool:
+    is_table = "embedding.weight" in name or name == "output_weight"
+    return parameter.ndim == 2 and min(parameter.shape) >= 16 and not is_table

@@ -1,0 +1,1 @@
+"""Tones, rhymes and forms of classical Chinese verse."""
