@@ -24,6 +24,7 @@ CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 INT8_WEIGHTS = "model.int8.safetensors"
 """An optional int8 copy beside full weights, which spares the engine quantising at each start."""
+_SPARE_ROWS = 1024  # T5 has embeddings beyond its vocabulary
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,10 @@ class Weights(Mapping[str, Floats]):
         if found != shape:
             raise NmtkitError(f"{self.path}: {name} is {found}, but {CONFIG} implies {shape}")
 
+    def refuse_unused(self, names: set[str]) -> None:
+        if names:
+            raise NmtkitError(f"{self.path}: {min(names)} has no place in the model of {CONFIG}")
+
     def _read(self, name: str) -> NDArray[Any]:
         try:
             return self._file.get_tensor(name)
@@ -124,9 +129,7 @@ class ModelFolder:
         except UsageError as error:
             raise NmtkitError(f"{path / CONFIG}: {error}") from error
         vocabularies = Vocabularies.load(path)
-        specials, sizes = vocabularies.target.specials, config.sizes
-        found = (len(vocabularies.source), len(config.labels or vocabularies.target), specials.pad, specials.bos)
-        if found != (sizes.source, sizes.target, sizes.pad, sizes.bos):
+        if not _fits(vocabularies, config):
             raise NmtkitError(f"{path}: the vocabulary is not the one that {CONFIG} describes")
         return cls(path, config, vocabularies)
 
@@ -142,3 +145,10 @@ class ModelFolder:
         (self.path / INT8_WEIGHTS).unlink(missing_ok=True)
         contiguous = {key: np.ascontiguousarray(tensor) for key, tensor in tensors.items()}
         files.write_bytes(self.path / name, safetensors.numpy.save(contiguous))
+
+
+def _fits(vocabularies: Vocabularies, config: ModelConfig) -> bool:
+    specials, sizes = vocabularies.target.specials, config.sizes
+    spare_rows = (sizes.source - len(vocabularies.source), sizes.target - len(config.labels or vocabularies.target))
+    allowed = _SPARE_ROWS if "imported_from" in config.provenance else 0
+    return (specials.pad, specials.bos) == (sizes.pad, sizes.bos) and all(0 <= n <= allowed for n in spare_rows)

@@ -9,7 +9,7 @@ from nmtkit import limits
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Floats
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelConfig, ModelFolder
+from nmtkit.store import ModelConfig, ModelFolder, Weights
 
 
 def build_network(config: ModelConfig) -> nn.Module:
@@ -34,15 +34,19 @@ def count_parameters(network: nn.Module) -> int:
     return sum(parameter.numel() for parameter in network.parameters())
 
 
+def check_weights(folder: ModelFolder) -> Weights:
+    """The folder's weights, once their names and shapes are seen to be the network's."""
+    expected, weights = outline(folder.config).state_dict(), folder.weights()
+    for name, tensor in expected.items():
+        weights.require(name, tuple(tensor.shape))
+    weights.refuse_unused(set(weights) - set(expected))
+    return weights
+
+
 def load_network(folder: ModelFolder) -> nn.Module:
-    network, weights = outline(folder.config), folder.weights()
-    shapes = {name: tuple(tensor.shape) for name, tensor in network.state_dict().items()}
-    for name, shape in shapes.items():
-        weights.require(name, shape)
-    if extra := set(weights) - set(shapes):
-        raise NmtkitError(f"{weights.path}: {min(extra)} has no place in the model that its config describes")
-    network = _construct(folder.config)
-    network.load_state_dict({name: torch.tensor(weights[name]) for name in shapes})
+    weights, network = check_weights(folder), _construct(folder.config)
+    for name, tensor in network.state_dict().items():
+        tensor.copy_(torch.from_numpy(weights[name]))
     return network.eval()
 
 

@@ -90,7 +90,7 @@ class Planner:
         """For a network with this many weights at work on each token."""
         family, finetuning = self.architecture.family, bool(self.options.finetune_from_model)
         seen = self._tokens_seen(weights)
-        batch = 1000 * (seen / 2.5e6) ** 0.5
+        batch = 1150 * (seen / 2.5e6) ** 0.5
         if self.machine.is_gpu and self.options.max_minutes:
             batch *= 1.5
         batch = min(max(batch, 512), 32_000 if self.machine.is_gpu else 8000) / self.machine.processes
@@ -115,7 +115,7 @@ class Planner:
             values.setdefault("lr", 1e-4)
         elif values["optimizer"] == "adam":
             values.setdefault("lr", 0.002)
-        values.setdefault("lr", (0.003 if family == "classification" else 0.006) * min(1, (3e6 / weights) ** 0.4))
+        values.setdefault("lr", (0.003 if family == "classification" else 0.01) * min(1, (2e6 / weights) ** 0.4))
         return settings.create(Recipe, values)
 
     def _weights(self, shape: Any) -> int:

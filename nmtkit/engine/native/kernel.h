@@ -1,0 +1,73 @@
+// The arithmetic of the engine, compiled once for each instruction set and chosen at run time.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nmtkit {
+
+// Weights lie in panels of 16 outputs. A panel holds, for each group of 4 inputs, 16 x 4 bytes.
+constexpr int kPanel = 16;
+constexpr int kGroup = 4;
+constexpr int kOutputAlignment = 64;  // the widest tile that any kernel takes
+
+enum class Activation { relu, gelu, gelu_tanh, silu };
+
+// A real value is (byte - zero) * scale. Each row has its own, so its batch cannot change it.
+struct RowScale {
+  float scale;
+  int32_t zero;
+};
+
+// out[row][column - first] (+)= activations[row] . weights[column] + bias[column]
+struct Product {
+  const uint8_t* activations;  // (rows, groups * 4)
+  const RowScale* row_scales;
+  int rows, groups;
+  const int8_t* weights;
+  const float* scales;
+  const int32_t* weight_sums;
+  const float* bias;
+  int first, last;  // columns; `first` is a multiple of kOutputAlignment
+  float* out;
+  size_t out_stride;
+  bool accumulate;
+};
+
+// One query over `count` tokens, whose keys start at tokens[i] + offset and whose values follow.
+struct Attention {
+  const float* query;  // (heads, head_size)
+  const float* const* tokens;
+  size_t offset;
+  int count, heads, head_size;
+  const float* bias;  // (heads, count and 7 more) at `bias_stride`, or null
+  size_t bias_stride;
+  float* scores;  // scratch: heads * (count + 16)
+  float* out;
+};
+
+// log(sum(exp(x))) is max + log(sum).
+struct ExpSum {
+  float max, sum;
+};
+
+struct Kernel {
+  const char* name;
+  void (*multiply)(const Product&);
+  RowScale (*quantize)(const float* x, int n, uint8_t* out);
+  // LayerNorm, or RMSNorm where `bias` is null.
+  void (*normalize)(const float* x, int n, const float* weight, const float* bias, float epsilon, float* out);
+  // In place, times `gate` unless that is null.
+  void (*activate)(float* x, int n, Activation, const float* gate);
+  void (*attend)(const Attention&);
+  ExpSum (*exp_sum)(const float* x, int n, float scale);
+  // Writes the i where x[i] * scale + bias[i] >= floor, with those values; returns their number.
+  int (*at_least)(const float* x, const float* bias, int n, float scale, float floor, int* where, float* values);
+};
+
+extern const Kernel kAvx512Vnni, kAvx2, kArmDotProduct, kPortable;
+
+// The kernels that this CPU can run, fastest first, ended by null.
+const Kernel* const* available_kernels();
+
+}  // namespace nmtkit

@@ -1,0 +1,46 @@
+// AVX2 has no 8-bit dot product: it adds pairs of products in 16 bits, which the weights' pair
+// limit keeps from saturating, and then widens them.
+#include <immintrin.h>
+
+#include "kernel.h"
+
+namespace nmtkit {
+namespace {
+
+constexpr int kLanes = 8, kTileRows = 5, kTileColumns = 16, kActivationOffset = 0;
+
+template <int Rows>
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, int32_t (*out)[kTileColumns]) {
+  const size_t depth = size_t(groups) * kGroup;
+  const __m256i ones = _mm256_set1_epi16(1);
+  __m256i sums[Rows][2] = {};
+  for (size_t k = 0; k < depth; k += kGroup) {
+    const __m256i* panel = reinterpret_cast<const __m256i*>(weights + k * kPanel);
+    const __m256i halves[2] = {_mm256_load_si256(panel), _mm256_load_si256(panel + 1)};
+    __builtin_prefetch(weights + (k + depth) * kPanel, 0, 2);  // the next tile
+#pragma GCC unroll 8
+    for (int row = 0; row < Rows; row++) {
+      int32_t four;
+      __builtin_memcpy(&four, activations + row * depth + k, kGroup);
+      const __m256i input = _mm256_set1_epi32(four);
+#pragma GCC unroll 2
+      for (int half = 0; half < 2; half++) {
+        // In assembly, as compilers otherwise hoist all the products and spill the sums.
+        __m256i products;
+        asm("vpmaddubsw %3, %2, %1\n\tvpmaddwd %4, %1, %1\n\tvpaddd %1, %0, %0"
+            : "+x"(sums[row][half]), "=&x"(products)
+            : "x"(input), "x"(halves[half]), "x"(ones));
+      }
+    }
+  }
+#pragma GCC unroll 8
+  for (int row = 0; row < Rows; row++)
+    for (int half = 0; half < 2; half++) _mm256_store_si256(reinterpret_cast<__m256i*>(out[row]) + half, sums[row][half]);
+}
+
+}  // namespace
+}  // namespace nmtkit
+
+#include "kernel_body.h"
+
+const nmtkit::Kernel nmtkit::kAvx2 = kernel_named("avx2");

@@ -1,0 +1,246 @@
+// Everything of a kernel but its integer tile, in GCC's and Clang's portable vectors.
+//
+// The including file defines, in nmtkit's unnamed namespace, kLanes, kTileRows, kTileColumns,
+// kActivationOffset and sum_tile<Rows>(). No standard templates are used here: the linker would
+// keep one copy of each, perhaps one with instructions that the CPU lacks.
+#pragma once
+
+#include "kernel.h"
+
+namespace nmtkit {
+namespace {
+
+typedef float Floats __attribute__((vector_size(4 * kLanes)));
+typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
+constexpr float kInfinity = __builtin_huge_valf();
+
+// Loads and stores take the number of elements left, so that a loop needs no separate tail.
+template <class Vector, class Element>
+inline Vector load(const Element* from, int left = kLanes, Element filler = 0) {
+  constexpr int lanes = sizeof(Vector) / sizeof(Element);
+  Vector vector;
+  if (__builtin_expect(left >= lanes, 1)) {
+    __builtin_memcpy(&vector, from, sizeof vector);
+    return vector;
+  }
+  Element padded[lanes];
+  for (int i = 0; i < lanes; i++) padded[i] = i < left ? from[i] : filler;
+  __builtin_memcpy(&vector, padded, sizeof vector);
+  return vector;
+}
+
+template <class Vector>
+inline void store(float* to, Vector vector, int left = kLanes) {
+  if (__builtin_expect(left >= int(sizeof vector / 4), 1)) {
+    __builtin_memcpy(to, &vector, sizeof vector);
+    return;
+  }
+  float lanes[sizeof vector / 4];
+  __builtin_memcpy(lanes, &vector, sizeof vector);
+  for (int i = 0; i < left; i++) to[i] = lanes[i];
+}
+
+inline Floats splat(float x) { return x - Floats{}; }
+inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
+inline Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
+
+template <class Vector>
+inline float total(Vector x) {
+  float sum = 0;
+  for (size_t i = 0; i < sizeof x / 4; i += 2) sum += x[i] + x[i + 1];
+  return sum;
+}
+
+inline float largest(Floats x) {
+  float most = x[0];
+  for (int i = 1; i < kLanes; i++) most = x[i] > most ? x[i] : most;
+  return most;
+}
+
+// Within 4e-6 of exp(x), as 2^n * exp(r) with |r| <= ln(2) / 2.
+inline Floats exponential(Floats x) {
+  x = smaller(larger(x, splat(-80)), splat(80));
+  const Ints biased = __builtin_convertvector(x * 1.44269504f + 127.5f, Ints);
+  const Floats r = x - (__builtin_convertvector(biased, Floats) - 127.f) * 0.69314718f;
+  return (1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))))) * (Floats)(biased << 23);
+}
+
+inline Floats sigmoid(Floats x) { return 1.f / (1.f + exponential(-x)); }
+
+// The normal distribution's CDF, by Abramowitz and Stegun's formula 7.1.26 for erf.
+inline Floats normal_cdf(Floats x) {
+  const Floats z = larger(x, -x) * 0.70710678f, t = 1.f / (1.f + 0.3275911f * z);
+  const Floats series = t * (0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f))));
+  const Floats tail = 0.5f * series * exponential(-z * z);
+  return x < 0 ? tail : 1.f - tail;
+}
+
+void activate(float* x, int n, Activation activation, const float* gate) {
+  for (int i = 0; i < n; i += kLanes) {
+    Floats v = load<Floats>(x + i, n - i);
+    switch (activation) {
+      case Activation::relu: v = larger(v, Floats{}); break;
+      case Activation::gelu: v *= normal_cdf(v); break;
+      case Activation::gelu_tanh: v *= sigmoid(1.59576912f * (v + 0.044715f * v * v * v)); break;
+      case Activation::silu: v *= sigmoid(v); break;
+    }
+    store(x + i, gate ? v * load<Floats>(gate + i, n - i) : v, n - i);
+  }
+}
+
+void normalize(const float* x, int n, const float* weight, const float* bias, float epsilon, float* out) {
+  Floats sum{}, squares{};
+  for (int i = 0; bias && i < n; i += kLanes) sum += load<Floats>(x + i, n - i);
+  const float mean = total(sum) / n;
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats centred = load<Floats>(x + i, n - i, mean) - mean;
+    squares += centred * centred;
+  }
+  const float factor = 1 / __builtin_sqrtf(total(squares) / n + epsilon);
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats v = (load<Floats>(x + i, n - i) - mean) * factor * load<Floats>(weight + i, n - i);
+    store(out + i, bias ? v + load<Floats>(bias + i, n - i) : v, n - i);
+  }
+}
+
+// The row's own range is spread over all 256 values, which gains a bit after a ReLU.
+RowScale quantize(const float* __restrict x, int n, uint8_t* __restrict out) {
+  Floats high{}, low{};
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats v = load<Floats>(x + i, n - i);
+    high = larger(v, high), low = smaller(v, low);
+  }
+  const float below = largest(-low), range = largest(high) + below;
+  if (!(range > 1e-30f && range < kInfinity)) return {0, 0};
+  const float inverse = 254 / range;  // one step is spare, for rounding the zero
+  const int zero = int(below * inverse + 0.5f);
+  const float shift = zero + 0.5f;
+  for (int i = 0; i < n; i++) out[i] = uint8_t(int(x[i] * inverse + shift) - kActivationOffset);
+  return {1 / inverse, zero - kActivationOffset};
+}
+
+template <int Rows>
+inline void multiply_tile(const Product& p, int row, int column, int rows) {
+  if constexpr (Rows > 1) {
+    if (rows < Rows) return multiply_tile<Rows - 1>(p, row, column, rows);
+  }
+  const size_t depth = size_t(p.groups) * kGroup;
+  alignas(64) int32_t sums[Rows][kTileColumns];
+  sum_tile<Rows>(p.activations + row * depth, p.weights + column * depth, p.groups, sums);
+  for (int c = 0; c < kTileColumns && column + c < p.last; c += kLanes) {
+    const int left = p.last - column - c;
+    const Ints weight_sums = load<Ints>(p.weight_sums + column + c);
+    const Floats scales = load<Floats>(p.scales + column + c), bias = load<Floats>(p.bias + column + c);
+    for (int r = 0; r < Rows; r++) {
+      const RowScale scale = p.row_scales[row + r];
+      const Floats exact = __builtin_convertvector(load<Ints>(sums[r] + c) - weight_sums * scale.zero, Floats);
+      float* out = p.out + (row + r) * p.out_stride + (column + c - p.first);
+      const Floats base = p.accumulate ? bias + load<Floats>(out, left) : bias;
+      store(out, exact * (scales * scale.scale) + base, left);
+    }
+  }
+}
+
+void multiply(const Product& product) {
+  const Product p = product;  // a copy, which no store can be feared to change
+  for (int column = p.first; column < p.last; column += kTileColumns)
+    for (int row = 0; row < p.rows; row += kTileRows) multiply_tile<kTileRows>(p, row, column, p.rows - row);
+}
+
+ExpSum exp_sum(const float* x, int n, float scale) {
+  Floats high = splat(-kInfinity), sum{};
+  for (int i = 0; i < n; i += kLanes) high = larger(load<Floats>(x + i, n - i, -kInfinity), high);
+  const float most = largest(high) * scale;
+  for (int i = 0; i < n; i += kLanes) sum += exponential(load<Floats>(x + i, n - i, -kInfinity) * scale - most);
+  return {most, total(sum)};
+}
+
+int at_least(const float* x, const float* bias, int n, float scale, float floor, int* where, float* values) {
+  Floats high = splat(-kInfinity);
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats v = load<Floats>(x + i, n - i) * scale + load<Floats>(bias + i, n - i, -kInfinity);
+    store(values + i, v, n - i);
+    high = larger(v, high);
+  }
+  if (!(largest(high) >= floor)) return 0;
+  int found = 0;
+  for (int i = 0; i < n; i++)
+    if (values[i] >= floor) where[found] = i, values[found++] = values[i];
+  return found;
+}
+
+// Heads are often 40 or 48 wide, so attention works in eights whatever the register's width.
+typedef float Eight __attribute__((vector_size(32)));
+
+inline Eight pair_sums(Eight a, Eight b) {
+  return __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14) + __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+// Eight keys' products with one head of the query.
+inline Eight dot_eight(const float* query, const float* const* keys, int start, int size) {
+  Eight sums[8] = {};
+  int i = start;
+  for (; i + 8 <= start + size; i += 8) {
+    const Eight q = load<Eight>(query + i, 8);
+    for (int key = 0; key < 8; key++) sums[key] += q * load<Eight>(keys[key] + i, 8);
+  }
+  const Eight a = pair_sums(pair_sums(sums[0], sums[1]), pair_sums(sums[2], sums[3]));
+  const Eight b = pair_sums(pair_sums(sums[4], sums[5]), pair_sums(sums[6], sums[7]));
+  Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) + __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+  for (; i < start + size; i++)
+    for (int key = 0; key < 8; key++) dots[key] += query[i] * keys[key][i];
+  return dots;
+}
+
+// out[start ...] = the weighted sum of that stretch of the values, as many eights at once as fit.
+template <int Eights>
+inline void mix_values(const Attention& a, const float* weights, float factor, int start, int end) {
+  const size_t values = a.offset + size_t(a.heads) * a.head_size;
+  for (; start + 8 * Eights <= end; start += 8 * Eights) {
+    Eight sums[Eights] = {};
+    for (int token = 0; token < a.count; token++)
+      for (int i = 0; i < Eights; i++) sums[i] += weights[token] * load<Eight>(a.tokens[token] + values + start + 8 * i, 8);
+    for (int i = 0; i < Eights; i++) store(a.out + start + 8 * i, sums[i] * factor, 8);
+  }
+  if constexpr (Eights > 1) return mix_values<Eights - 1>(a, weights, factor, start, end);
+  for (; start < end; start++) {
+    float sum = 0;
+    for (int token = 0; token < a.count; token++) sum += weights[token] * a.tokens[token][values + start];
+    a.out[start] = sum * factor;
+  }
+}
+
+void attend(const Attention& attention) {
+  const Attention a = attention;
+  const int stride = (a.count + 15) / 16 * 16;
+  const float scale = 1 / __builtin_sqrtf(float(a.head_size));
+  for (int first = 0; first < a.count; first += 8) {
+    const float* keys[8];
+    for (int i = 0; i < 8; i++) keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
+    for (int head = 0; head < a.heads; head++) {
+      Eight scores = dot_eight(a.query, keys, head * a.head_size, a.head_size) * scale;
+      if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);
+      store(a.scores + head * stride + first, scores, 8);
+    }
+  }
+  for (int head = 0; head < a.heads; head++) {
+    float* weights = a.scores + head * stride;
+    for (int i = a.count; i < stride; i++) weights[i] = -kInfinity;
+    Floats high = splat(-kInfinity), sum{};
+    for (int i = 0; i < a.count; i += kLanes) high = larger(load<Floats>(weights + i), high);
+    const float most = largest(high);
+    for (int i = 0; i < a.count; i += kLanes) {
+      const Floats weight = exponential(load<Floats>(weights + i) - most);
+      store(weights + i, weight);
+      sum += weight;
+    }
+    mix_values<8>(a, weights, 1 / total(sum), head * a.head_size, (head + 1) * a.head_size);
+  }
+}
+
+constexpr Kernel kernel_named(const char* name) {
+  return {name, multiply, quantize, normalize, activate, attend, exp_sum, at_least};
+}
+
+}  // namespace
+}  // namespace nmtkit

@@ -1,0 +1,96 @@
+#include "matrix.h"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#if defined(__linux__)
+#include <sys/mman.h>
+#endif
+
+namespace nmtkit {
+namespace {
+
+constexpr size_t kHugePage = size_t(2) << 20, kBlock = 4 * kHugePage;
+constexpr int kPairLimit = 128;              // see nmtkit/quantization.py
+constexpr size_t kWorthSharing = 1 << 17;    // multiplications; fewer cost less than a handover
+
+size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
+
+}  // namespace
+
+int8_t* Arena::allocate(size_t bytes) {
+  bytes = round_up(bytes, 64);
+  if (bytes > left_) {
+    left_ = round_up(std::max(bytes, kBlock), kHugePage);
+    void* block = nullptr;
+    if (posix_memalign(&block, kHugePage, left_)) throw std::bad_alloc();
+    blocks_.emplace_back(block, std::free);
+#if defined(__linux__)
+    madvise(block, left_, MADV_HUGEPAGE);
+#endif
+    next_ = static_cast<int8_t*>(block);
+  }
+  int8_t* start = next_;
+  next_ += bytes, left_ -= bytes;
+  return static_cast<int8_t*>(std::memset(start, 0, bytes));
+}
+
+void QuantizedRows::resize(int rows, int width) {
+  width_ = width, depth_ = int(round_up(width, kGroup));
+  bytes_.resize(std::max(bytes_.size(), size_t(rows) * depth_));  // stale padding meets zero weights
+  scales_.resize(rows);
+}
+
+void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
+  scales_[row] = kernel.quantize(x, width_, &bytes_[size_t(row) * depth_]);
+}
+
+Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales, std::vector<float> bias)
+    : outputs_(outputs), inputs_(inputs), depth_(int(round_up(inputs, kGroup))), scales_(scales, scales + outputs),
+      bias_(std::move(bias)) {
+  const size_t padded = round_up(outputs, kOutputAlignment);
+  packed_ = arena.allocate(padded * depth_);
+  scales_.resize(padded), bias_.resize(padded), sums_.resize(padded);
+  for (int row = 0; row < outputs; row++) {
+    const int8_t* weights = rows + size_t(row) * inputs;
+    int8_t* panel = packed_ + place(row, 0);
+    const int whole = inputs / kGroup * kGroup;
+    for (int input = 0; input < whole; input += kGroup) std::memcpy(panel + input * kPanel, weights + input, kGroup);
+    for (int input = whole; input < inputs; input++) packed_[place(row, input)] = weights[input];
+    int sum = inputs % 2 ? weights[inputs - 1] : 0;
+    int16_t highest = 0, lowest = 0;
+    for (int pair = 0; pair < inputs / 2; pair++) {
+      const int16_t both = weights[2 * pair] + weights[2 * pair + 1];
+      sum += both, highest = std::max(highest, both), lowest = std::min(lowest, both);
+    }
+    if (highest > kPairLimit || lowest < -kPairLimit) throw std::invalid_argument("int8 weights break the pair limit");
+    sums_[row] = sum;
+  }
+}
+
+size_t Matrix::place(int row, int input) const {
+  return (size_t(row / kPanel) * depth_ + input / kGroup * kGroup) * kPanel + row % kPanel * kGroup + input % kGroup;
+}
+
+void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last, float* out,
+                              size_t stride, bool accumulate) const {
+  kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_, scales_.data(), sums_.data(),
+                   bias_.data(), first, last, out, stride, accumulate});
+}
+
+void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out, bool accumulate) const {
+  const size_t pieces = std::clamp<size_t>(size_t(x.rows()) * outputs_ * inputs_ / kWorthSharing, 1, crew.size());
+  const int share = int(round_up((outputs_ + pieces - 1) / pieces, kOutputAlignment));
+  crew.run((outputs_ + share - 1) / share, [&](int piece, int) {
+    const int first = piece * share;
+    multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_, accumulate);
+  });
+}
+
+void Matrix::read_row(int row, float factor, float* out) const {
+  const float scale = scales_[row] * factor;
+  for (int input = 0; input < inputs_; input++) out[input] = packed_[place(row, input)] * scale;
+}
+
+}  // namespace nmtkit

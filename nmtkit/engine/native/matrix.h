@@ -1,0 +1,61 @@
+// Int8 weights packed for the kernels, and the quantised rows that they multiply.
+#pragma once
+
+#include <cstdlib>
+#include <memory>
+#include <vector>
+
+#include "kernel.h"
+#include "team.h"
+
+namespace nmtkit {
+
+// Zeroed memory in large blocks, so that the system can back the weights with huge pages.
+class Arena {
+ public:
+  int8_t* allocate(size_t bytes);
+
+ private:
+  std::vector<std::unique_ptr<void, void (*)(void*)>> blocks_;
+  int8_t* next_ = nullptr;
+  size_t left_ = 0;
+};
+
+class QuantizedRows {
+ public:
+  void resize(int rows, int width);
+  void set(const Kernel& kernel, int row, const float* x);
+  int rows() const { return int(scales_.size()); }
+
+ private:
+  friend class Matrix;
+  int width_ = 0, depth_ = 0;
+  std::vector<uint8_t> bytes_;
+  std::vector<RowScale> scales_;
+};
+
+class Matrix {
+ public:
+  Matrix() = default;
+  // From `rows` (outputs, inputs); `bias` may be empty.
+  Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales, std::vector<float> bias);
+
+  int outputs() const { return outputs_; }
+  // out (rows, outputs) = x . matrix + bias, or out += that.
+  void multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out, bool accumulate = false) const;
+  // Only columns [first, last), into out (rows, last - first) at `stride`.
+  void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last, float* out, size_t stride,
+                        bool accumulate = false) const;
+  // One row as floats times `factor`: an embedding.
+  void read_row(int row, float factor, float* out) const;
+
+ private:
+  size_t place(int row, int input) const;
+
+  int outputs_ = 0, inputs_ = 0, depth_ = 0;
+  int8_t* packed_ = nullptr;
+  std::vector<float> scales_, bias_;
+  std::vector<int32_t> sums_;
+};
+
+}  // namespace nmtkit

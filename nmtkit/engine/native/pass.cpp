@@ -1,0 +1,118 @@
+#include "pass.h"
+
+#include <algorithm>
+
+namespace nmtkit {
+namespace {
+
+constexpr size_t kWorthSharing = 1 << 14;  // floats read
+
+void grow(std::vector<float>& buffer, size_t size) {
+  if (buffer.size() < size) buffer.resize(size);
+}
+
+// Turns neighbouring pairs by the angles whose sines, and then cosines, are in `turn`.
+void rotate(float* __restrict head, const float* __restrict turn, int pairs) {
+  for (int pair = 0; pair < pairs; pair++) {
+    const float sine = turn[pair], cosine = turn[pairs + pair], a = head[2 * pair], b = head[2 * pair + 1];
+    head[2 * pair] = a * cosine - b * sine;
+    head[2 * pair + 1] = a * sine + b * cosine;
+  }
+}
+
+}  // namespace
+
+template <class Work>
+void Pass::each_row(size_t work_per_row, const Work& work) {
+  const int pieces = int(std::clamp<size_t>(rows() * work_per_row / kWorthSharing, 1, std::min(rows(), crew.size())));
+  crew.run(pieces, [&](int piece, int member) {
+    for (int row = rows() * piece / pieces; row < rows() * (piece + 1) / pieces; row++) work(row, scratch_[member].data());
+  });
+}
+
+void Pass::embed(const Matrix& table, const std::vector<int>& tokens, std::vector<int> positions) {
+  const size_t width = config_.width;
+  positions_ = std::move(positions);
+  grow(stream_, rows() * width);
+  scratch_.resize(std::max<size_t>(scratch_.size(), crew.size()));
+  for (auto& scratch : scratch_) grow(scratch, width);
+  for (int row = 0; row < rows(); row++) {
+    float* x = &stream_[row * width];
+    table.read_row(tokens[row], config_.embedding_scale, x);
+    if (config_.sinusoidal)
+      for (size_t i = 0; i < width; i++) x[i] += model_.sinusoids[positions_[row] * width + i];
+  }
+}
+
+void Pass::normalize(const Norm& norm, const float* x, float* out) const {
+  kernel_.normalize(x, config_.width, norm.weight.data(), config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
+}
+
+void Pass::quantize_stream(const Norm& norm) {
+  quantized_.resize(rows(), config_.width);
+  each_row(config_.width, [&](int row, float* scratch) {
+    const float* x = &stream_[size_t(row) * config_.width];
+    if (config_.pre_norm) normalize(norm, x, scratch);
+    quantized_.set(kernel_, row, config_.pre_norm ? scratch : x);
+  });
+}
+
+void Pass::enter(const Sublayer& sublayer) {
+  quantize_stream(sublayer.norm);
+  expanded_width_ = sublayer.input.outputs();
+  grow(expanded_, rows() * expanded_width_);
+  sublayer.input.multiply(kernel_, crew, quantized_, expanded_.data());
+}
+
+void Pass::leave(const Sublayer& sublayer) {
+  sublayer.output.multiply(kernel_, crew, quantized_, stream_.data(), /*accumulate=*/true);
+  if (config_.pre_norm) return;
+  each_row(config_.width, [&](int row, float*) {
+    float* x = &stream_[size_t(row) * config_.width];
+    normalize(sublayer.norm, x, x);
+  });
+}
+
+const float* Pass::project_self(const Sublayer& sublayer) {
+  enter(sublayer);
+  const size_t size = config_.head_size;
+  for (int row = 0; config_.rotary && row < rows(); row++)
+    for (int head = 0; head < 2 * config_.heads; head++)  // the queries' heads, then the keys'
+      rotate(&expanded_[row * expanded_width_ + head * size], &model_.rotations[positions_[row] * size], int(size / 2));
+  return expanded_.data();
+}
+
+void Pass::project_query(const Sublayer& sublayer) { enter(sublayer); }
+
+void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset, const std::vector<float>& relative_bias) {
+  const size_t inner = config_.inner();
+  size_t most = 0;
+  for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
+  for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
+  quantized_.resize(rows(), int(inner));
+  each_row(2 * inner * most, [&](int row, float* scratch) {
+    const float* bias = relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
+    kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count, config_.heads,
+                    config_.head_size, bias, relative_bias.size() / config_.heads, scratch + inner, scratch});
+    quantized_.set(kernel_, row, scratch);
+  });
+  leave(sublayer);
+}
+
+void Pass::feed_forward(const Sublayer& sublayer) {
+  enter(sublayer);
+  quantized_.resize(rows(), config_.ffn);
+  each_row(expanded_width_, [&](int row, float*) {
+    float* x = &expanded_[row * expanded_width_];
+    kernel_.activate(x, config_.ffn, config_.activation, config_.gated ? x + config_.ffn : nullptr);
+    quantized_.set(kernel_, row, x);
+  });
+  leave(sublayer);
+}
+
+const QuantizedRows& Pass::finish(const Stack& stack) {
+  quantize_stream(stack.norm);
+  return quantized_;
+}
+
+}  // namespace nmtkit

@@ -1,0 +1,123 @@
+#include "state.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace nmtkit {
+namespace {
+
+constexpr size_t kEncodedTogether = 160;  // tokens, whose activations then stay in the cache
+
+void require_below(const std::vector<int>& values, int bound, const char* message) {
+  for (int value : values)
+    if (value < 0 || value >= bound) throw std::invalid_argument(message);
+}
+
+}  // namespace
+
+float* State::Sequence::append(size_t size) {
+  float* token = owned.emplace_back(new float[size]).get();
+  tokens.push_back(token);
+  return token;
+}
+
+State::State(const Model& model, const std::vector<std::vector<int>>& sources)
+    : model_(model), presence_(model.states), pair_size_(2 * model.config.inner()), pass_(model), rows_(sources.size()) {
+  const Config& config = model.config;
+  if (!config.encoder_layers) return;
+  for (const std::vector<int>& source : sources) {
+    if (source.empty() || int(source.size()) > config.max_length) throw std::invalid_argument("a source is empty or too long");
+    require_below(source, config.joined ? config.target_size : config.source_size, "a source id is outside the vocabulary");
+  }
+  for (size_t first = 0, last = 0; first < sources.size(); first = last) {
+    for (size_t tokens = 0; last < sources.size() && tokens < kEncodedTogether; last++) tokens += sources[last].size();
+    encode(sources, first, last);
+  }
+}
+
+std::unique_lock<std::mutex> State::hire() {
+  std::unique_lock<std::mutex> lease(model_.team_in_use, std::defer_lock);
+  pass_.crew.team = model_.states == 1 && lease.try_lock() ? &model_.team : nullptr;
+  return lease;
+}
+
+void State::encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last) {
+  const auto lease = hire();
+  std::vector<int> tokens, positions;
+  for (size_t index = first; index < last; index++)
+    for (size_t position = 0; position < sources[index].size(); position++)
+      tokens.push_back(sources[index][position]), positions.push_back(int(position));
+  std::vector<const float*> projected(tokens.size());
+  std::vector<Keys> keys;
+  for (size_t index = first; index < last; index++)
+    keys.insert(keys.end(), sources[index].size(), Keys{&projected[keys.size()], int(sources[index].size())});
+
+  const size_t inner = model_.config.inner();
+  pass_.embed(model_.source_embedding, tokens, std::move(positions));
+  for (const Layer& layer : model_.encoder.layers) {
+    const float* all = pass_.project_self(layer.attention);
+    for (size_t token = 0; token < tokens.size(); token++) projected[token] = all + token * 3 * inner;
+    pass_.attend(layer.attention, keys, inner, model_.encoder.relative_bias);
+    pass_.feed_forward(layer.ffn);
+  }
+  const QuantizedRows& states = pass_.finish(model_.encoder);
+
+  const std::vector<Layer>& layers = model_.decoder.layers;
+  std::vector<float*> homes;
+  for (size_t index = first; index < last; index++) {
+    rows_[index].source = std::make_shared<Sequence>();
+    for (size_t n = sources[index].size(); n--;) homes.push_back(rows_[index].source->append(layers.size() * pair_size_));
+  }
+  std::vector<float> pairs(tokens.size() * pair_size_);
+  for (size_t depth = 0; depth < layers.size(); depth++) {
+    layers[depth].memory.multiply(model_.kernel, pass_.crew, states, pairs.data());
+    for (size_t token = 0; token < tokens.size(); token++)
+      std::copy_n(&pairs[token * pair_size_], pair_size_, homes[token] + depth * pair_size_);
+  }
+}
+
+void State::advance(const std::vector<int>& tokens) {
+  const Config& config = model_.config;
+  if (rows_.empty() || tokens.size() != rows_.size()) throw std::invalid_argument("each row takes one token");
+  require_below(tokens, config.target_size, "a token is outside the vocabulary");
+  const int position = int(rows_[0].past.tokens.size());
+  if (position >= config.max_length) throw std::invalid_argument("the output is too long");
+
+  const auto lease = hire();
+  const std::vector<Layer>& layers = model_.decoder.layers;
+  std::vector<float*> homes;
+  std::vector<Keys> pasts, sources;
+  for (Row& row : rows_) {
+    homes.push_back(row.past.append(layers.size() * pair_size_));
+    pasts.push_back(row.past.keys());
+    if (row.source) sources.push_back(row.source->keys());
+  }
+  const size_t inner = config.inner();
+  pass_.embed(model_.embedding, tokens, std::vector<int>(tokens.size(), position));
+  for (size_t depth = 0; depth < layers.size(); depth++) {
+    const Layer& layer = layers[depth];
+    const size_t offset = depth * pair_size_;
+    const float* projected = pass_.project_self(layer.attention);
+    for (size_t row = 0; row < rows_.size(); row++) std::copy_n(projected + (3 * row + 1) * inner, pair_size_, homes[row] + offset);
+    pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
+    if (config.encoder_layers) {
+      pass_.project_query(layer.cross);
+      pass_.attend(layer.cross, sources, offset, {});
+    }
+    pass_.feed_forward(layer.ffn);
+  }
+  features_ = &pass_.finish(model_.decoder);
+}
+
+void State::select(const std::vector<int>& parents) {
+  require_below(parents, rows(), "a parent is not one of the rows");
+  std::vector<int> children(rows_.size());
+  for (int parent : parents) children[parent]++;
+  std::vector<Row> selected;
+  selected.reserve(parents.size());
+  for (int parent : parents) selected.push_back(--children[parent] ? Row(rows_[parent]) : std::move(rows_[parent]));
+  rows_ = std::move(selected);
+  features_ = nullptr;
+}
+
+}  // namespace nmtkit

@@ -1,0 +1,65 @@
+// Hypotheses being decoded. Beams share the keys and values of their source and of their common
+// past, so reordering them moves pointers and nothing else.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <vector>
+
+#include "output_layer.h"
+#include "pass.h"
+
+namespace nmtkit {
+
+class State {
+ public:
+  // Encodes the sources, and starts with one row for each.
+  State(const Model& model, const std::vector<std::vector<int>>& sources);
+
+  int rows() const { return int(rows_.size()); }
+  int vocabulary_size() const { return model_.config.target_size; }
+  void advance(const std::vector<int>& tokens);
+  void select(const std::vector<int>& parents);
+
+  // Calls use(OutputLayer) for the rows as they stand after `advance`.
+  template <class Use>
+  void read(const Use& use) {
+    if (!features_) throw std::invalid_argument("advance must come before reading scores");
+    const auto lease = hire();
+    use(OutputLayer{model_.kernel, pass_.crew, model_.output, *features_});
+  }
+
+ private:
+  // Tokens, each with its keys and values for every decoder layer: (layers, 2 * inner).
+  struct Sequence {
+    std::vector<std::shared_ptr<float[]>> owned;
+    std::vector<const float*> tokens;
+
+    float* append(size_t size);
+    Keys keys() const { return {tokens.data(), int(tokens.size())}; }
+  };
+
+  struct Row {
+    std::shared_ptr<Sequence> source;
+    Sequence past;
+  };
+
+  struct Presence {
+    explicit Presence(std::atomic<int>& count) : count(count) { count++; }
+    ~Presence() { count--; }
+    std::atomic<int>& count;
+  };
+
+  std::unique_lock<std::mutex> hire();
+  void encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last);
+
+  const Model& model_;
+  const Presence presence_;
+  const size_t pair_size_;  // one layer's key and value
+  Pass pass_;
+  std::vector<Row> rows_;
+  const QuantizedRows* features_ = nullptr;
+};
+
+}  // namespace nmtkit
