@@ -16,6 +16,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any, cast
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nmtkit import limits
 from nmtkit.errors import NmtkitError, UsageError
 
@@ -91,12 +94,16 @@ def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator
 
 
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
-    lines, size = [], 0
-    for line in read_lines(path, encoding, limits.DOCUMENT_BYTES):
-        lines.append(line)
+    return join_document(read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
+
+
+def join_document(lines: Iterable[str], path: PathLike) -> str:
+    kept, size = [], 0
+    for line in lines:
+        kept.append(line)
         if (size := size + len(line) + 1) > limits.DOCUMENT_BYTES:
             raise NmtkitError(f"{display_name(path)}: larger than {limits.DOCUMENT_BYTES >> 20} MB")
-    return "\n".join(lines)
+    return "\n".join(kept)
 
 
 def parse_json(text: str, path: PathLike, first_line: int = 1) -> Any:
@@ -185,6 +192,22 @@ def write_lines(path: PathLike, lines: Iterable[str]) -> None:
 
 def write_json(path: PathLike, value: Any) -> None:
     write_lines(path, [json.dumps(value, ensure_ascii=False, indent=1)])
+
+
+def write_array(path: Path, array: NDArray[Any]) -> None:
+    with atomic_file(path) as scratch, scratch.open("wb") as file:
+        np.save(file, array)
+
+
+def read_array(path: Path, dtype: str) -> NDArray[Any]:
+    """A flat, non-empty `.npy` array."""
+    try:
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+        if array.dtype != dtype or array.ndim != 1 or not len(array):
+            raise ValueError(f"not a list of {dtype}")
+    except (OSError, ValueError, EOFError, AttributeError) as error:
+        raise NmtkitError(f"{path}: missing or damaged ({error})") from error
+    return np.array(array)
 
 
 def digest(paths: Iterable[Path]) -> str:

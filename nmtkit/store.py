@@ -143,7 +143,7 @@ class ModelFolder:
 
     def save_weights(self, tensors: Mapping[str, NDArray[Any]], name: str = WEIGHTS) -> None:
         (self.path / INT8_WEIGHTS).unlink(missing_ok=True)
-        contiguous = {key: np.ascontiguousarray(tensor) for key, tensor in tensors.items()}
+        contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
         files.write_bytes(self.path / name, safetensors.numpy.save(contiguous))
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Option
@@ -11,7 +11,7 @@ from typer import Option
 from nmtkit import hardware
 
 if TYPE_CHECKING:
-    from rich.console import Console
+    from nmtkit.api.classifier import Classifier
 
 Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input.")]
 Seed = Annotated[int | None, Option(min=0, help="Makes the run repeatable.")]
@@ -38,6 +38,9 @@ NoRepeatNgram = Annotated[int | None, Option(help="Never write the same N tokens
 RepetitionPenalty = Annotated[float | None, Option(help="Divide the probability of a token already written by this.")]
 Ban = Annotated[list[str] | None, Option(metavar="PHRASE", help="Never write this. Repeatable.")]
 
+Judge = Annotated[str, Option("--model", "-m", help="A trained classifier, or a text-to-text model such as google/flan-t5-base.")]
+Prompt = Annotated[str | None, Option(help="For a text-to-text model: the question, with {} for each text.")]
+LabelWords = Annotated[str | None, Option(metavar="LABEL=WORD,...", help="For a text-to-text model: each label's answer.")]
 TextColumn = Annotated[str | None, Option("--text-column", "--premise-column", help="The text's or premise's column.")]
 PairColumn = Annotated[str | None, Option("--pair-column", "--hypothesis-column", help="The hypothesis's column.")]
 LabelColumn = Annotated[str | None, Option(help="The label's column. Columns are names, or numbers from 1.")]
@@ -73,9 +76,33 @@ def to_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False).translate(breaks)
 
 
-def console(stderr: bool = False) -> "Console":
-    """A console on which users' text is never read as markup."""
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Aligned columns as plain text. Cells are never read as markup, and never cut."""
+    from rich import box
     from rich.console import Console
+    from rich.table import Column, Table
 
-    on_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False, width=None if on_terminal else 160)
+    columns = (Column(name, justify="right" if index else "left") for index, name in enumerate(header))
+    grid = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        grid.add_row(*row)
+    console = Console(markup=False, emoji=False, color_system=None, width=100_000)
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def open_classifier(arguments: Mapping[str, Any]) -> "Classifier":
+    """From the arguments that `classify` and `nli-eval` share."""
+    from nmtkit.api.classifier import Classifier
+    from nmtkit.settings import parse_assignments
+
+    prompt, words = arguments["prompt"], arguments["label_words"]
+    return Classifier(
+        arguments["model"],
+        backend=arguments["backend"],
+        device=arguments["device"] or "auto",
+        threads=arguments["threads"],
+        prompt=prompt and prompt.replace("\\n", "\n"),
+        label_words=parse_assignments(words.split(",")) if words else None,
+    )

@@ -1,5 +1,6 @@
 """`nmtkit preprocess`."""
 
+import sys
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -45,7 +46,8 @@ def command(
     Example: nmtkit preprocess --train fra.txt -s en -t fr --destdir work
     """
     from nmtkit.api.preparation import preprocess
-    from nmtkit.tasks.base import PreprocessOptions, TableOptions
+    from nmtkit.data.labelled import TableOptions
+    from nmtkit.tasks.base import PreprocessOptions
 
     options = common.given(locals(), PreprocessOptions) | {"table": common.given(locals(), TableOptions)}
     _report(preprocess(train, destdir, valid, test, **options))
@@ -58,7 +60,7 @@ def _report(summary: "Summary") -> None:
         lines += [f"  dropped {n:,}: {reason}" for reason, n in summary.dropped.get(split, Counter()).most_common()]
     lines += [*summary.findings, "lengths, in words or Chinese characters:", *_histogram(summary.lengths), "samples:"]
     lines += ["  " + "  |  ".join(text[:120] for text in example if text) for example in summary.samples]
-    common.console(stderr=True).print("\n".join(lines), soft_wrap=True)
+    print("\n".join(lines), file=sys.stderr)
 
 
 def _histogram(lengths: Counter[int]) -> list[str]:

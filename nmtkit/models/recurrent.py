@@ -23,12 +23,14 @@ class TorchCell(nn.Module):
                 nn.init.ones_(parameter[width : 2 * width])  # an open forget gate, for deep stacks
 
     def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        start = None if state is None else [part[None].contiguous() for part in state.to(x.dtype).unbind(1)]
-        if self.states == 2:
-            outputs, (hidden, cell) = self.rnn(x, start and tuple(start))
-            return outputs, torch.stack([hidden[0], cell[0].to(hidden.dtype)], dim=1)
-        outputs, hidden = self.rnn(x, start and start[0])
-        return outputs, hidden.transpose(0, 1)
+        start = None if state is None else [part[None].contiguous() for part in state.float().unbind(1)]
+        # Under autocast, cuDNN would run in fp16 and underflow, and some CPUs have no bf16 LSTM.
+        with torch.autocast(x.device.type, enabled=False):
+            if self.states == 2:
+                outputs, last = self.rnn(x.float(), start and tuple(start))
+                return outputs, torch.stack(last, dim=2)[0]
+            outputs, hidden = self.rnn(x.float(), start and start[0])
+            return outputs, hidden.transpose(0, 1)
 
 
 class ConvLstmCell(nn.Module):
@@ -66,10 +68,10 @@ def _cell(kind: str, inputs: int, width: int, kernel: int) -> nn.Module:
 class RecurrentEncoder(nn.Module):
     """Padding only ever follows the text, in both directions, so it reaches no real state."""
 
-    def __init__(self, settings: EncoderSettings, inputs: int | None = None) -> None:
+    def __init__(self, settings: EncoderSettings) -> None:
         super().__init__()
         directions = 1 + settings.bidirectional
-        widths = [inputs or settings.embedding_size] + [settings.width] * (settings.encoder_layers - 1)
+        widths = [settings.embedding_size] + [settings.width] * (settings.encoder_layers - 1)
         self.layers = nn.ModuleList(
             nn.ModuleList(
                 _cell(settings.encoder, width, settings.width // directions, settings.kernel)

@@ -1,15 +1,16 @@
 """What the pipeline needs to know about a task: how to read, clean and encode its examples."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
 from nmtkit import limits
 from nmtkit.architectures import Family
+from nmtkit.data.labelled import TableOptions
+from nmtkit.data.overlap import loose
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.protocols import Tokens
 from nmtkit.settings import require_range
@@ -20,17 +21,6 @@ from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 TaskName = Literal["translation", "lm", "poem", "nli", "classify"]
 
-_NOT_WORD = re.compile(r"[\W_]+")
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """How to read labelled tables whose columns or labels are not the usual ones."""
-
-    text_column: str | None = None
-    pair_column: str | None = None
-    label_column: str | None = None
-    label_map: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -67,8 +57,7 @@ class Task(ABC):
     family: ClassVar[Family]
     default_arch: ClassVar[str]
     default_vocabulary: ClassVar[VocabularyOptions]
-    symbols: ClassVar[tuple[str, ...]] = ()
-    """Tokens that steer the model, which its vocabulary must list."""
+    key_name: ClassVar[str] = "text"
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus
@@ -91,6 +80,11 @@ class Task(ABC):
     ) -> dict[str, Sequence[Tokens]]:
         """The fields of a shard."""
 
+    @property
+    def symbols(self) -> Sequence[str]:
+        """Tokens that steer the model, which its vocabulary must list."""
+        return ()
+
     def key(self, example: Example) -> str:
         """Examples with one key stay on one side of the validation split."""
         return loose(example[0])
@@ -98,17 +92,12 @@ class Task(ABC):
     def length(self, example: Example) -> int:
         return rough_length(example[0])
 
-    def findings(self, examples: Iterator[Example]) -> list[str]:
+    def findings(self, examples: Iterable[Example]) -> list[str]:
         """What a user should know about a cleaned split."""
         return []
 
     def write_extras(self, work: WorkFolder, model_folder: Path) -> None:  # noqa: B027
         """Add to a new model folder whatever else its task derives from the corpus."""
-
-
-def loose(text: str) -> str:
-    """`text` without case, spaces or punctuation, so that near-copies compare equal."""
-    return _NOT_WORD.sub("", text.casefold()) or text
 
 
 def with_eos(vocabulary: Vocabulary, texts: Sequence[str]) -> list[Tokens]:

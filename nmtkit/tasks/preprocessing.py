@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from nmtkit import limits, progress
+from nmtkit.data.labelled import in_usual_order
 from nmtkit.data.workfolder import RECORD, SPLITS, Example, WorkFolder
 from nmtkit.errors import NmtkitError
 from nmtkit.tasks import task_class
@@ -131,9 +132,9 @@ def _split_off_validation(draft: WorkFolder, task: Task, total: int, options: Pr
 def _overlaps(draft: WorkFolder, task: Task, splits: list[str]) -> Iterator[str]:
     for split in splits:
         held_out = Counter(map(task.key, draft.examples(split)))
-        shared = held_out.keys() & map(task.key, draft.examples("train"))
+        shared = {key for key in map(task.key, draft.examples("train")) if key in held_out}
         if count := sum(held_out[key] for key in shared):
-            yield f"{split}: {count:,} examples overlap with the training data"
+            yield f"{split}: {count:,} examples overlap with the training data (the same {task.key_name})"
 
 
 def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
@@ -143,7 +144,7 @@ def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
     if not 2 <= len(labels) <= limits.LABELS:
         raise NmtkitError(f"the training data has {len(labels):,} labels; a classifier needs 2 to {limits.LABELS:,}")
     labels.update(example[-1] for split in draft.splits()[1:] for example in draft.examples(split))
-    return replace(draft, corpus=replace(task.corpus, labels=task.corpus.labels or tuple(sorted(labels))))
+    return replace(draft, corpus=replace(task.corpus, labels=in_usual_order(labels)))
 
 
 def _publish(draft: WorkFolder, destination: Path) -> None:

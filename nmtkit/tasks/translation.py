@@ -17,6 +17,7 @@ class Translation(Task):
     family = "translation"
     default_arch = "transformer"
     default_vocabulary = VocabularyOptions("bpe")
+    key_name = "source"
 
     @classmethod
     def describe(cls, options: PreprocessOptions) -> Corpus:

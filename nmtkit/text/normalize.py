@@ -19,6 +19,7 @@ _PLAIN_MARKS = str.maketrans(
     | {"…": "...", "？": "?", "！": "!", "，": ",", "．": ".", "：": ":", "；": ";"}
 )
 _PUNCTUATION = re.compile(r"([!?]+|(?<!\d)[.,]+|[.,]+(?!\d))")  # leaves 3.14 and 1,000 whole
+_CLITIC_OR_MARK = re.compile(r"""(n't\b|'(?:s|re|ve|ll|d|m)\b|["()\[\]/:;$%-])""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Normalizer:
     split_punctuation: bool = False
     simplify: bool = False
     """Traditional Chinese characters become simplified ones."""
+    split_clitics: bool = False
+    """Split off all punctuation, and n't and 's, as GloVe's vocabulary does."""
 
     def __call__(self, text: str) -> str:
         text = _INVISIBLE.sub("", text)
@@ -38,6 +41,8 @@ class Normalizer:
             text = text.lower()
         if self.split_punctuation:
             text = _PUNCTUATION.sub(r" \1 ", text)
+        if self.split_clitics:
+            text = _CLITIC_OR_MARK.sub(r" \1 ", text)
         return " ".join(text.split())
 
     def _respell(self, text: str) -> str:

@@ -1,0 +1,184 @@
+"""Writing classical Chinese poems with a loaded model."""
+
+import secrets
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from nmtkit import files, limits, settings
+from nmtkit.api.loading import Backend, Runtime, find_model
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.hardware import Device
+from nmtkit.protocols import Decoder
+from nmtkit.search.base import DeadEnd, Hypothesis, Job, Request
+from nmtkit.search.beam import Beam
+from nmtkit.search.sampling import Sample
+from nmtkit.store import ModelFolder
+from nmtkit.text import chinese
+from nmtkit.text.vocabulary import ListVocabulary
+from nmtkit.verse import forms, prompts
+from nmtkit.verse.automaton import Lexicon, VerseAutomaton
+from nmtkit.verse.checking import check
+from nmtkit.verse.composing import Critic, compose
+from nmtkit.verse.fingerprints import LineFingerprints
+from nmtkit.verse.forms import FormName
+from nmtkit.verse.layout import HeadSpacing, Layout, han_lines, lay_out
+from nmtkit.verse.plans import best_plans
+from nmtkit.verse.rhymes import rhymes_in
+from nmtkit.verse.traditional import in_traditional
+
+DEFAULT_MODEL = "tang-song-poems"
+_DRAFTS_PER_PLAN = 16
+# With no theme, the model writes what the corpus mostly holds: notes to officials, and laments.
+_THEMES = (
+    "春日", "春晓", "早春", "春游", "春雨", "新晴", "夏日", "新秋", "秋夜", "秋晓", "山行", "山居", "江行", "江村",
+    "湖上", "泛舟", "溪居", "望月", "月夜", "登楼", "登山", "晚晴", "闲居", "幽居", "梅花", "咏竹", "喜雪", "寄友",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class PoemOptions:
+    acrostic: str = ""
+    heads: HeadSpacing | None = None
+    start: str = ""
+    prefix: str = ""
+    form: FormName | None = None
+    rhyme: str = ""
+    count: int = 1
+    traditional: bool | None = None
+    """By default, the script that the user's own characters are in."""
+    search: Literal["sample", "beam"] | None = None
+    beam: int | None = None
+    temperature: float = 0.85
+    top_k: int = 40
+    top_p: float = 0.95
+    candidates: int = 64
+    seed: int | None = None
+
+    def __post_init__(self) -> None:
+        settings.require_range(self, "candidates beam", 1, limits.BEAM)
+        settings.require_range(self, "count", 1)
+        settings.require_range(self, "seed", 0)
+        if self.heads and not self.acrostic:
+            raise UsageError("--heads needs --acrostic")
+        if self.beam and self.search == "sample":
+            raise UsageError("--beam does not apply to --search sample")
+
+
+@dataclass(frozen=True)
+class Poem:
+    lines: list[str]
+    """Verse lines, without punctuation."""
+    text: str
+    form: str
+    rhyme: str
+    """The name of its Pingshui group."""
+    notes: list[str]
+    """The rules that the user's own opening breaks."""
+
+
+class Poet:
+    """A poem model loaded once. `write` may be called from several threads at a time."""
+
+    def __init__(
+        self, model: files.PathLike = DEFAULT_MODEL, *, backend: Backend = "auto", device: Device = "auto", threads: int | None = None
+    ) -> None:
+        self.folder = find_model(model, "poem")
+        self._decoder = Runtime(backend, device, threads).decoder(self.folder)
+
+    @classmethod
+    def around(cls, folder: ModelFolder, decoder: Decoder) -> "Poet":
+        poet = cls.__new__(cls)
+        poet.folder, poet._decoder = folder, decoder
+        return poet
+
+    def write(self, **options: Any) -> list[Poem]:
+        """`options` are the fields of `PoemOptions`."""
+        return list(self.stream(**options))
+
+    def stream(self, **options: Any) -> Iterator[Poem]:
+        chosen = settings.create(PoemOptions, options)
+        mood = han_lines(chosen.prefix, "--prefix")
+        layout = lay_out(chosen.form, chosen.acrostic, chosen.heads, chosen.start, mood)
+        seed = secrets.randbits(63) if chosen.seed is None else chosen.seed
+        written: set[str] = set()
+        for number in range(chosen.count):
+            ranked = self._ranked(layout, mood, chosen, (seed, number))
+            poem = next((poem for poem in ranked if poem.text not in written), ranked[0])
+            written.add(poem.text)
+            yield poem
+
+    def sketch(self) -> str:
+        """One draw with no rules but the prompt, which shows what the model itself has learnt."""
+        prompt = [self._lexicon.id_of(token) for token in prompts.prompt(["wujue", "ABCD", "阳"], "tang")]
+        job = Job(self._decoder, [Request([], 24)], self._lexicon.vocabulary, prompt=prompt)
+        return self._lexicon.vocabulary.decode(Sample(0.8, top_k=40).search(job)[0][0].tokens)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        vocabulary = self.folder.vocabularies.target
+        if not isinstance(vocabulary, ListVocabulary) or vocabulary.unit != "char":
+            raise NmtkitError(f"{self.folder.path}: a poem model needs a vocabulary of characters")
+        return Lexicon(vocabulary, LineFingerprints.load(self.folder.path))
+
+    @cached_property
+    def _critic(self) -> Critic:
+        return Critic.of(self.folder.weights()["embedding.weight"])
+
+    def _ranked(self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]) -> list[Poem]:
+        """Drafts under a few plans, best first."""
+        lexicon, generator = self._lexicon, np.random.default_rng(seed)
+        plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
+        count = max(1, options.candidates // _DRAFTS_PER_PLAN)
+        themes = generator.choice(_THEMES, count).tolist()
+        automata = [
+            VerseAutomaton(lexicon, plans[index], _prompt(plans[index].names, layout, mood, theme, bool(options.start)))
+            for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True)
+        ]
+        requests = [Request([], len(automaton), (automaton,), seed=seed) for automaton in automata]
+        job = Job(self._decoder, requests, lexicon.vocabulary, nbest=options.candidates // count)
+        if options.beam or options.search == "beam":
+            found = Beam(options.beam or 5, temperature=options.temperature).search(replace(job, nbest=options.beam or 5))
+        else:
+            found = compose(job, automata, self._critic, Sample(options.temperature, options.top_k, options.top_p))
+        drafts = [(automaton, draft) for automaton, own in zip(automata, found, strict=True) for draft in own]
+        if not drafts:
+            raise DeadEnd
+        drafts.sort(key=lambda pair: -self._merit(*pair, options.temperature))
+        return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in drafts[:8]]
+
+    def _merit(self, automaton: VerseAutomaton, draft: Hypothesis, temperature: float) -> float:
+        log_probs = np.array([draft.log_probs], dtype=np.float32) * temperature
+        return float(self._critic.score(automaton, np.array([draft.tokens]), log_probs)[0])
+
+
+def _prompt(plan: list[str], layout: Layout, mood: list[str], theme: str, has_start: bool) -> list[str]:
+    title, words = "" if has_start else theme, ""
+    if len(mood) == 1 and len(mood[0]) < 5:
+        title = mood[0]
+    elif mood:  # a line's first two characters are nearly always a word, and its subject
+        title, words = "", "".join(line[:2] for line in mood[:3] if len(line) > 1)
+        words += mood[0][2:4] * (len(mood) == 1)
+    return prompts.prompt(plan, "tang", title, words, layout.heads[:8], layout.head_spacing)
+
+
+def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) -> Poem:
+    plan, layout = automaton.plan, automaton.layout
+    given = "".join(layout.openings)
+    traditional = options.traditional
+    if traditional is None:
+        traditional = bool(given) and chinese.simplified(given) != given and chinese.traditional(given) == given
+    if traditional:
+        lines = in_traditional(lines)
+    elif options.traditional is False:
+        lines = [chinese.simplified(line) for line in lines]
+    if plan.scheme:
+        notes = [str(fault) for fault in check(lines).faults] if options.start else []
+    else:
+        notes = [f"{c} is not in the rhyme group {plan.rhyme.name}" for c in plan.given_rhymes if not rhymes_in(c, plan.rhyme)]
+    marked, together = forms.punctuate(lines), 1 if layout.head_spacing == "line" else 2
+    text = "\n".join("".join(marked[first : first + together]) for first in range(0, len(marked), together))
+    return Poem(lines, text, layout.form, plan.rhyme.name, notes)
