@@ -1,6 +1,6 @@
 """Build the bundled poem model from the Tang and Song poems.
 
-    python examples/bundle_poet.py raw/poems runs/poems --minutes 3
+python examples/bundle_poet.py raw/poems runs/poems --minutes 3
 """
 
 import argparse
@@ -21,7 +21,9 @@ def prepare(corpus, work):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
     parser.add_argument("corpus", help="the folder of poet.*.json files")
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=3, help="sized for a GPU; give a CPU days")
@@ -30,7 +32,14 @@ def main():
     out = arguments.out
     if not (out / "work" / "shards").exists():
         prepare(arguments.corpus, out / "work")
-    nmtkit.train(out / "work", out / "model", set=SHAPE, max_minutes=arguments.minutes, max_tokens=48_000, lr=0.005)
+    nmtkit.train(
+        out / "work",
+        out / "model",
+        set=SHAPE,
+        max_minutes=arguments.minutes,
+        max_tokens=48_000,
+        lr=0.005,
+    )
     write_bundle(out / "model", out / "bundle", "chinese-poetry: the Tang and Song poems", "MIT")
 
 

@@ -33,7 +33,9 @@ class Sizes:
 class EncoderSettings:
     """What every built-in network has. docs/models.md explains each field."""
 
-    encoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm", "none"] = "transformer"
+    encoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm", "none"] = (
+        "transformer"
+    )
     width: int = 192
     embedding: int = 0
     scale_embedding: bool = True
@@ -159,7 +161,9 @@ def _sequence(summary: str, encoder: str, decoder: str, **settings: Any) -> Arch
     family: Family = "lm" if encoder == "none" else "translation"
     values: dict[str, Any] = {"encoder": encoder, "decoder": decoder, **settings}
     fitted = _SHAPE if decoder == "transformer" and not settings else ("dropout",)
-    return Architecture(summary, family, SEQUENCE_NETWORK, SequenceSettings(**values), fitted=fitted)
+    return Architecture(
+        summary, family, SEQUENCE_NETWORK, SequenceSettings(**values), fitted=fitted
+    )
 
 
 def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:

@@ -41,7 +41,9 @@ def open_binary(path: PathLike) -> IO[bytes]:
     if str(path) == "-":
         return open(sys.stdin.fileno(), "rb", closefd=False)
     try:
-        return cast(IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb"))
+        return cast(
+            IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb")
+        )
     except OSError as error:
         raise NmtkitError(f"cannot read {path}: {error.strerror}") from error
 
@@ -86,7 +88,9 @@ def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator
             counts = [number] * len(paths)
             yield row
         else:
-            counts = [old if line is None else number for old, line in zip(counts, row, strict=True)]
+            counts = [
+                old if line is None else number for old, line in zip(counts, row, strict=True)
+            ]
             unequal = unequal or any(line and line.strip() for line in row)
     if unequal:
         sizes = (f"{display_name(p)} has {n}" for p, n in zip(paths, counts, strict=True))

@@ -19,7 +19,8 @@ def wanted() -> bool:
 def bar(*args: Any, **options: Any) -> "tqdm[Any]":
     from tqdm import tqdm
 
-    return tqdm(*args, disable=not wanted(), leave=False, dynamic_ncols=True, **options)
+    options |= {"disable": not wanted(), "leave": False, "dynamic_ncols": True}
+    return tqdm(*args, **options)
 
 
 def counted(items: Iterable[T], unit: str) -> Iterable[T]:

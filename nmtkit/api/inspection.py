@@ -52,19 +52,32 @@ class Inspection:
     def _translations(self, translator: Translator) -> dict[str, float]:
         shown = sorted(self._examples[:200], key=lambda example: len(example[0]))
         shown = [shown[(index + 1) * len(shown) // (_SAMPLES + 2)] for index in range(_SAMPLES)]
-        for (source, _), found in zip(shown, translator.translate([e[0] for e in shown], beam=1, max_len=40), strict=True):
+        for (source, _), found in zip(
+            shown, translator.translate([e[0] for e in shown], beam=1, max_len=40), strict=True
+        ):
             log.info(f"  {source}  →  {found.text}")
         if not self.wants_bleu:
             return {}
         sources, references = zip(*self._examples, strict=True)
-        written = [found.text for found in translator.translate(sources, beam=1, split_sentences=False)]
-        return {"bleu": Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score}
+        written = [
+            found.text for found in translator.translate(sources, beam=1, split_sentences=False)
+        ]
+        return {
+            "bleu": Metric(tokenize="zh" if is_chinese(references) else "13a")
+            .corpus(written, [references])
+            .score
+        }
 
     def _accuracy(self, network: nn.Module) -> dict[str, float]:
         if "valid" not in self.work.splits():
             return {}
-        predictions = Classifier.around(self.folder, network).classify([example[:-1] for example in self._examples])
-        correct = [found.label == example[-1] for found, example in zip(predictions, self._examples, strict=True)]
+        predictions = Classifier.around(self.folder, network).classify(
+            [example[:-1] for example in self._examples]
+        )
+        correct = [
+            found.label == example[-1]
+            for found, example in zip(predictions, self._examples, strict=True)
+        ]
         return {"accuracy": sum(correct) / len(correct)}
 
 

@@ -32,7 +32,9 @@ def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
     """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
     folder = ModelFolder.open(_locate(str(name)))
     if tasks and folder.config.task not in tasks:
-        raise NmtkitError(f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}")
+        raise NmtkitError(
+            f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}"
+        )
     return folder
 
 
@@ -68,7 +70,9 @@ class Runtime:
         checked(Runtime, vars(self))
         require_range(self, "threads", 1, limits.THREADS)
         if self.backend == "engine" and self.device in ("cuda", "mps"):
-            raise UsageError(f"the engine runs on the CPU; --device {self.device} needs --backend torch")
+            raise UsageError(
+                f"the engine runs on the CPU; --device {self.device} needs --backend torch"
+            )
 
     @property
     def cores(self) -> int:
@@ -105,5 +109,7 @@ def _engine_obstacle(folder: ModelFolder) -> str | None:
     from nmtkit.engine.loading import is_supported
 
     if not is_supported(folder.config):
-        return f"the engine runs only plain Transformers, which this {folder.config.arch} model is not"
+        return (
+            f"the engine runs only plain Transformers, which this {folder.config.arch} model is not"
+        )
     return None

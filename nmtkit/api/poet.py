@@ -84,7 +84,12 @@ class Poet:
     """A poem model loaded once. `write` may be called from several threads at a time."""
 
     def __init__(
-        self, model: files.PathLike = DEFAULT_MODEL, *, backend: Backend = "auto", device: Device = "auto", threads: int | None = None
+        self,
+        model: files.PathLike = DEFAULT_MODEL,
+        *,
+        backend: Backend = "auto",
+        device: Device = "auto",
+        threads: int | None = None,
     ) -> None:
         self.folder = find_model(model, "poem")
         self._decoder = Runtime(backend, device, threads).decoder(self.folder)
@@ -113,7 +118,9 @@ class Poet:
 
     def sketch(self) -> str:
         """One draw with no rules but the prompt, which shows what the model itself has learnt."""
-        prompt = [self._lexicon.id_of(token) for token in prompts.prompt(["wujue", "ABCD", "阳"], "tang")]
+        prompt = [
+            self._lexicon.id_of(token) for token in prompts.prompt(["wujue", "ABCD", "阳"], "tang")
+        ]
         job = Job(self._decoder, [Request([], 24)], self._lexicon.vocabulary, prompt=prompt)
         return self._lexicon.vocabulary.decode(Sample(0.8, top_k=40).search(job)[0][0].tokens)
 
@@ -128,34 +135,56 @@ class Poet:
     def _critic(self) -> Critic:
         return Critic.of(self.folder.weights()["embedding.weight"])
 
-    def _ranked(self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]) -> list[Poem]:
+    def _ranked(
+        self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]
+    ) -> list[Poem]:
         """Drafts under a few plans, best first."""
         lexicon, generator = self._lexicon, np.random.default_rng(seed)
         plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
         count = max(1, options.candidates // _DRAFTS_PER_PLAN)
         themes = generator.choice(_THEMES, count).tolist()
         automata = [
-            VerseAutomaton(lexicon, plans[index], _prompt(plans[index].names, layout, mood, theme, bool(options.start)))
+            VerseAutomaton(
+                lexicon,
+                plans[index],
+                _prompt(plans[index].names, layout, mood, theme, bool(options.start)),
+            )
             for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True)
         ]
         requests = [Request([], len(automaton), (automaton,), seed=seed) for automaton in automata]
         job = Job(self._decoder, requests, lexicon.vocabulary, nbest=options.candidates // count)
         if options.beam or options.search == "beam":
-            found = Beam(options.beam or 5, temperature=options.temperature).search(replace(job, nbest=options.beam or 5))
+            found = Beam(options.beam or 5, temperature=options.temperature).search(
+                replace(job, nbest=options.beam or 5)
+            )
         else:
-            found = compose(job, automata, self._critic, Sample(options.temperature, options.top_k, options.top_p))
-        drafts = [(automaton, draft) for automaton, own in zip(automata, found, strict=True) for draft in own]
+            found = compose(
+                job,
+                automata,
+                self._critic,
+                Sample(options.temperature, options.top_k, options.top_p),
+            )
+        drafts = [
+            (automaton, draft)
+            for automaton, own in zip(automata, found, strict=True)
+            for draft in own
+        ]
         if not drafts:
             raise DeadEnd
-        drafts.sort(key=lambda pair: -self._merit(*pair, options.temperature))
-        return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in drafts[:8]]
+        drafts.sort(key=lambda pair: -self._merit(pair[0], pair[1], options.temperature))
+        return [
+            _present(automaton, automaton.lines(draft.tokens), options)
+            for automaton, draft in drafts[:8]
+        ]
 
     def _merit(self, automaton: VerseAutomaton, draft: Hypothesis, temperature: float) -> float:
         log_probs = np.array([draft.log_probs], dtype=np.float32) * temperature
         return float(self._critic.score(automaton, np.array([draft.tokens]), log_probs)[0])
 
 
-def _prompt(plan: list[str], layout: Layout, mood: list[str], theme: str, has_start: bool) -> list[str]:
+def _prompt(
+    plan: list[str], layout: Layout, mood: list[str], theme: str, has_start: bool
+) -> list[str]:
     title, words = "" if has_start else theme, ""
     if len(mood) == 1 and len(mood[0]) < 5:
         title = mood[0]
@@ -170,7 +199,11 @@ def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) 
     given = "".join(layout.openings)
     traditional = options.traditional
     if traditional is None:
-        traditional = bool(given) and chinese.simplified(given) != given and chinese.traditional(given) == given
+        traditional = (
+            bool(given)
+            and chinese.simplified(given) != given
+            and chinese.traditional(given) == given
+        )
     if traditional:
         lines = in_traditional(lines)
     elif options.traditional is False:
@@ -178,7 +211,13 @@ def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) 
     if plan.scheme:
         notes = [str(fault) for fault in check(lines).faults] if options.start else []
     else:
-        notes = [f"{c} is not in the rhyme group {plan.rhyme.name}" for c in plan.given_rhymes if not rhymes_in(c, plan.rhyme)]
+        notes = [
+            f"{c} is not in the rhyme group {plan.rhyme.name}"
+            for c in plan.given_rhymes
+            if not rhymes_in(c, plan.rhyme)
+        ]
     marked, together = forms.punctuate(lines), 1 if layout.head_spacing == "line" else 2
-    text = "\n".join("".join(marked[first : first + together]) for first in range(0, len(marked), together))
+    text = "\n".join(
+        "".join(marked[first : first + together]) for first in range(0, len(marked), together)
+    )
     return Poem(lines, text, layout.form, plan.rhyme.name, notes)

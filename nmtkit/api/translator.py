@@ -2,9 +2,10 @@
 
 import logging
 import math
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -57,14 +58,14 @@ class Translator:
         source_prefix: str | None = None,
         helper_model: files.PathLike | None = None,
     ) -> None:
-        names = list(model) if isinstance(model, (list, tuple)) else [model]
+        names = [model] if isinstance(model, (str, os.PathLike)) else list(model)
         runtime = Runtime(backend, device, threads)
         folders = [find_model(name, "translation") for name in names]
         helper = find_model(helper_model, "translation") if helper_model else None
         _require_compatible(folders, helper)
         reader = SourceReader(folders[0], source_lang, target_lang, source_prefix)
         members = [runtime.decoder(folder) for folder in folders]
-        self._assemble(reader, members, runtime, helper and runtime.decoder(helper))
+        self._assemble(reader, members, runtime, runtime.decoder(helper) if helper else None)
         self._helper_is_backwards = helper is not None and _writes_backwards(helper)
 
     @classmethod
@@ -74,7 +75,9 @@ class Translator:
         translator._assemble(SourceReader(folder, source_prefix=""), [decoder], Runtime(), None)
         return translator
 
-    def _assemble(self, reader: SourceReader, members: list[Decoder], runtime: Runtime, helper: Decoder | None) -> None:
+    def _assemble(
+        self, reader: SourceReader, members: list[Decoder], runtime: Runtime, helper: Decoder | None
+    ) -> None:
         self.folder = reader.folder
         self._reader, self._runtime, self._helper = reader, runtime, helper
         self._decoder = members[0] if len(members) == 1 else Ensemble(members)
@@ -107,93 +110,157 @@ class Translator:
 
     def attention(self, translation: Translation) -> list[Attention]:
         """The attention behind each sentence of a translation. It is found through torch."""
-        return [self._attention(segment, hypothesis) for segment, hypothesis in translation.sentences]
+        return [
+            self._attention(segment, hypothesis) for segment, hypothesis in translation.sentences
+        ]
 
-    def _prepare(self, given: dict[str, Any]) -> Callable[[Sequence[str], int], Iterator[Translation]]:
+    def _prepare(
+        self, given: dict[str, Any]
+    ) -> Callable[[Sequence[str], int], Iterator[Translation]]:
         options = settings.create(SearchOptions, given)
         strategy = options.strategy(default="beam")
         if type(strategy) is Beam and strategy.prune is None and self._place == "engine":
             strategy = replace(strategy, prune=ENGINE_PRUNE + math.log(max(1, strategy.beam / 5)))
         if self._helper and self._helper_is_backwards != (options.search == "bidirectional"):
-            raise UsageError("--search bidirectional, and no other, takes a right-to-left --helper-model")
+            raise UsageError(
+                "--search bidirectional, and no other, takes a right-to-left --helper-model"
+            )
         return partial(self._begin, options, strategy, RequestMaker(options, self.folder))
 
     def _begin(
-        self, options: SearchOptions, strategy: Strategy, maker: RequestMaker, lines: Sequence[str], first: int
+        self,
+        options: SearchOptions,
+        strategy: Strategy,
+        maker: RequestMaker,
+        lines: Sequence[str],
+        first: int,
     ) -> Iterator[Translation]:
         whole = options.nbest > 1 or not options.split_sentences or bool(options.require)
-        segmented = [self._reader.segments(line, number, whole) for number, line in enumerate(lines, first)]
+        segmented = [
+            self._reader.segments(line, number, whole) for number, line in enumerate(lines, first)
+        ]
         requests = [
-            maker.request(segment.text, segment.tokens, segment.max_length, (number, index), index == 0)
+            maker.request(
+                segment.text, segment.tokens, segment.max_length, (number, index), index == 0
+            )
             for number, segments in enumerate(segmented, first)
             for index, segment in enumerate(segments)
         ]
 
         def search(batch: list[int]) -> list[list[Hypothesis]]:
             chosen = [requests[index] for index in batch]
-            return strategy.search(Job(self._decoder, chosen, self._vocabulary, options.nbest, helper=self._helper))
+            return strategy.search(
+                Job(self._decoder, chosen, self._vocabulary, options.nbest, helper=self._helper)
+            )
 
         width = max(options.nbest, getattr(strategy, "beam", getattr(strategy, "samples", 1)))
-        found = self._in_batches(search, [len(request.source) for request in requests], width, options.batch_size)
+        found = self._in_batches(
+            search, [len(request.source) for request in requests], width, options.batch_size
+        )
         return (
             self._conclude(line, number, [(segment, next(found)) for segment in segments], options)
             for number, (line, segments) in enumerate(zip(lines, segmented, strict=True), first)
         )
 
     def _in_batches(
-        self, work: Callable[[list[int]], list[T]], lengths: list[int], width: int, batch_size: int | None = None
+        self,
+        work: Callable[[list[int]], list[T]],
+        lengths: list[int],
+        width: int,
+        batch_size: int | None = None,
     ) -> Iterator[T]:
         """Start `work` on batches of indices at once, and give its results in order as they come."""
         most = _ROWS[self._place]
         rows = batch_size or max(1, min(most // width, -(-len(lengths) // self._workers)))
         places: dict[int, tuple[Future[list[T]], int]] = {}
-        for batch in streaming.batches_by_length(lengths, rows, _TOKENS_PER_ROW * max(most, rows * width)):
+        for batch in streaming.batches_by_length(
+            lengths, rows, _TOKENS_PER_ROW * max(most, rows * width)
+        ):
             future = self._pool.submit(work, batch)
             places |= {index: (future, row) for row, index in enumerate(batch)}
         return (future.result()[row] for future, row in map(places.pop, range(len(lengths))))
 
     def _conclude(
-        self, line: str, number: int, searched: list[tuple[Segment, list[Hypothesis]]], options: SearchOptions
+        self,
+        line: str,
+        number: int,
+        searched: list[tuple[Segment, list[Hypothesis]]],
+        options: SearchOptions,
     ) -> Translation:
-        if not options.max_len and any(len(found[0].tokens) == s.max_length for s, found in searched):
-            log.warning(f"line {number + 1}: the translation reached its length limit; --max-len raises it")
+        if not options.max_len and any(
+            len(found[0].tokens) == s.max_length for s, found in searched
+        ):
+            log.warning(
+                f"line {number + 1}: the translation reached its length limit; --max-len raises it"
+            )
         alternatives = []
         for rank in range(max((len(found) for _, found in searched), default=1)):
             chosen = [(segment, found[min(rank, len(found) - 1)]) for segment, found in searched]
-            texts = [self._text(segment, hypothesis, options.replace_unk) for segment, hypothesis in chosen]
-            tokens = [self._vocabulary.token(index) for _, h in chosen for index in h.tokens[:: self._order]]
+            texts = [
+                self._text(segment, hypothesis, options.replace_unk)
+                for segment, hypothesis in chosen
+            ]
+            tokens = [
+                self._vocabulary.token(index)
+                for _, h in chosen
+                for index in h.tokens[:: self._order]
+            ]
             log_probs = [value for _, hypothesis in chosen for value in hypothesis.log_probs]
             score = float(sum(hypothesis.score for _, hypothesis in chosen))
-            alternatives.append(Alternative(chinese.join([text for text in texts if text]), score, tokens, log_probs))
+            alternatives.append(
+                Alternative(
+                    chinese.join([text for text in texts if text]), score, tokens, log_probs
+                )
+            )
         return Translation(line, alternatives, [(segment, found[0]) for segment, found in searched])
 
     def _text(self, segment: Segment, hypothesis: Hypothesis, replace_unk: bool) -> str:
         vocabulary, ids = self._vocabulary, hypothesis.tokens[:: self._order]
-        if replace_unk and vocabulary.specials.unk in ids and isinstance(vocabulary, ListVocabulary):
+        if (
+            replace_unk
+            and vocabulary.specials.unk in ids
+            and isinstance(vocabulary, ListVocabulary)
+        ):
             attention = self._attention(segment, hypothesis)
             copies = [attention.source[index] for index in attention.weights[:, :-1].argmax(axis=1)]
             pairs = zip(ids, copies, strict=False)
-            text = vocabulary.join([copy if i == vocabulary.specials.unk else vocabulary.token(i) for i, copy in pairs])
+            text = vocabulary.join(
+                [copy if i == vocabulary.specials.unk else vocabulary.token(i) for i, copy in pairs]
+            )
         else:
             text = vocabulary.decode(ids)
         return " ".join(text.split())  # bytes could otherwise spell a line break or a tab
 
-    def _begin_scoring(self, lenpen: float, pairs: Sequence[Sequence[str]], first: int) -> Iterator[PairScore]:
+    def _begin_scoring(
+        self, lenpen: float, pairs: Sequence[Sequence[str]], first: int
+    ) -> Iterator[PairScore]:
         sources, targets = [], []
         for number, (source, target) in enumerate(pairs, first):
-            ids = self._vocabulary.encode(self.folder.config.target_normalizer(target))[:: self._order]
+            ids = self._vocabulary.encode(self.folder.config.target_normalizer(target))[
+                :: self._order
+            ]
             if len(ids) >= limits.SEQUENCE_TOKENS:
-                raise NmtkitError(f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens")
+                raise NmtkitError(
+                    f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens"
+                )
             sources.append(self._reader.whole(source, number))
             targets.append([[*ids, self._vocabulary.specials.eos]])
         return (
-            PairScore(source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs)
-            for (source, target), (log_probs,) in zip(pairs, self._scores(sources, targets), strict=True)
+            PairScore(
+                source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs
+            )
+            for (source, target), (log_probs,) in zip(
+                pairs, self._scores(sources, targets), strict=True
+            )
         )
 
-    def _scores(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> Iterator[list[list[float]]]:
+    def _scores(
+        self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]
+    ) -> Iterator[list[list[float]]]:
         def score(batch: list[int]) -> list[list[list[float]]]:
-            return score_targets(self._decoder, [sources[i] for i in batch], [targets[i] for i in batch])
+            return score_targets(
+                self._decoder, [sources[i] for i in batch], [targets[i] for i in batch]
+            )
 
         return self._in_batches(score, list(map(len, sources)), 1)
 
@@ -224,6 +291,10 @@ def _require_compatible(members: list[ModelFolder], helper: ModelFolder | None) 
     first, *others = members
     for other in [*others, helper] if helper else others:
         if Vocabularies.digest(other.path) != Vocabularies.digest(first.path):
-            raise NmtkitError(f"{other.path} and {first.path} have different vocabularies; see build-vocab --vocab-from")
+            raise NmtkitError(
+                f"{other.path} and {first.path} have different vocabularies; see build-vocab --vocab-from"
+            )
     if len({_writes_backwards(member) for member in members}) > 1:
-        raise UsageError("an ensemble's models must write in one direction; a right-to-left one is a --helper-model")
+        raise UsageError(
+            "an ensemble's models must write in one direction; a right-to-left one is a --helper-model"
+        )

@@ -18,7 +18,14 @@ _DEFAULT_TOKENS = 200
 class Writer:
     """A language model loaded once. `generate` may be called from several threads at a time."""
 
-    def __init__(self, model: files.PathLike, *, backend: Backend = "auto", device: Device = "auto", threads: int | None = None) -> None:
+    def __init__(
+        self,
+        model: files.PathLike,
+        *,
+        backend: Backend = "auto",
+        device: Device = "auto",
+        threads: int | None = None,
+    ) -> None:
         self.folder = find_model(model, "lm")
         self._decoder = Runtime(backend, device, threads).decoder(self.folder)
 
@@ -30,13 +37,22 @@ class Writer:
 
     def generate(self, prompt: str = "", count: int = 1, **options: Any) -> list[str]:
         """`count` texts, each the prompt and `max_len` more tokens. `options` are those of `SearchOptions`."""
-        chosen = settings.create(SearchOptions, {"max_len": max(_DEFAULT_TOKENS, options.get("min_len", 0)), **options})
+        chosen = settings.create(
+            SearchOptions, {"max_len": max(_DEFAULT_TOKENS, options.get("min_len", 0)), **options}
+        )
         if chosen.search in (None, "sample") and not chosen.beam:
-            chosen = replace(chosen, temperature=chosen.temperature or 0.8, top_k=40 if chosen.top_k is None else chosen.top_k)
+            chosen = replace(
+                chosen,
+                temperature=chosen.temperature or 0.8,
+                top_k=40 if chosen.top_k is None else chosen.top_k,
+            )
         vocabulary = self.folder.vocabularies.target
         normalized = "\n".join(map(self.folder.config.target_normalizer, prompt.split("\n")))
         given = vocabulary.encode(normalized)
-        texts = [vocabulary.decode([*given, *self._continue(given, chosen, number)]) for number in range(count)]
+        texts = [
+            vocabulary.decode([*given, *self._continue(given, chosen, number)])
+            for number in range(count)
+        ]
         # The prompt is shown as it was typed, even where the vocabulary cannot spell it.
         return [prompt.rstrip(" ") + text[len(vocabulary.decode(given)) :] for text in texts]
 
@@ -50,7 +66,10 @@ class Writer:
             maker = RequestMaker(replace(options, min_len=0, max_len=size), self.folder)
             request = maker.request("", [], size, (number, len(written)))
             # EOS only marks where a passage was cut, so it is no place to stop.
-            request = replace(request, constraints=(*request.constraints, MinimumLength(size, vocabulary.specials.eos)))
+            request = replace(
+                request,
+                constraints=(*request.constraints, MinimumLength(size, vocabulary.specials.eos)),
+            )
             job = Job(self._decoder, [request], vocabulary, prompt=[*given, *written][-half:])
             written += strategy.search(job)[0][0].tokens
         return written

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors
 
 from nmtkit import files
 from nmtkit.errors import NmtkitError
@@ -43,7 +42,9 @@ class Checkpoint:
     @property
     def tensors(self) -> dict[str, Floats]:
         if self._tensors is None:
-            self._tensors = {name: t for path in self._weight_files() for name, t in _read_tensors(path).items()}
+            self._tensors = {
+                name: t for path in self._weight_files() for name, t in _read_tensors(path).items()
+            }
         return self._tensors
 
     def stacked(self, *names: str) -> Floats:
@@ -72,7 +73,10 @@ class Checkpoint:
             if (self.folder / name).exists():
                 return [self.folder / name]
             if (index := self.folder / f"{name}.index.json").exists():
-                return [self.folder / Path(shard).name for shard in sorted(set(files.read_json(index)["weight_map"].values()))]
+                return [
+                    self.folder / Path(shard).name
+                    for shard in sorted(set(files.read_json(index)["weight_map"].values()))
+                ]
         raise NmtkitError(f"{self.folder} has neither {' nor '.join(WEIGHT_FILES)}")
 
 

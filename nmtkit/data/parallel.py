@@ -32,7 +32,9 @@ def read_glossary(path: str, languages: tuple[str, str], encoding: str) -> dict[
     for cells in _read_table(path, languages, encoding, Counter()):
         term, translation = map(str.strip, cells)
         if not term or not translation or glossary.setdefault(term, translation) != translation:
-            raise NmtkitError(f"{path}: {excerpt(term or translation)} needs exactly one counterpart")
+            raise NmtkitError(
+                f"{path}: {excerpt(term or translation)} needs exactly one counterpart"
+            )
     return glossary
 
 
@@ -59,7 +61,9 @@ def _read_table(
     lines = files.read_lines(path, encoding)
     opening = list(islice(lines, 50))
     is_csv = files.content_suffix(path) == ".csv"
-    delimiter = max(",;\t", key=lambda mark: sum(mark in line for line in opening)) if is_csv else "\t"
+    delimiter = (
+        max(",;\t", key=lambda mark: sum(mark in line for line in opening)) if is_csv else "\t"
+    )
     columns, width = None, 2 if is_csv else 3  # a third tab-separated column is Tatoeba's credit
     for number, cells in split_rows(chain(opening, lines), delimiter, path):
         where = f"{files.display_name(path)}, line {number}"
@@ -73,10 +77,14 @@ def _read_table(
         columns = columns or [0, 1]
         if len(cells) <= max(columns):
             separator = "separator" if is_csv else "tab"
-            raise NmtkitError(f"{where}: no {separator} between source and target in {excerpt(cells[0])}")
+            raise NmtkitError(
+                f"{where}: no {separator} between source and target in {excerpt(cells[0])}"
+            )
         if "".join(cells[width:]).strip():
             cause = "; its lines seem to end in CR alone" if "\r" in "".join(cells) else ""
-            raise NmtkitError(f"{where}: {len(cells)} columns, where at most {width} were expected{cause}")
+            raise NmtkitError(
+                f"{where}: {len(cells)} columns, where at most {width} were expected{cause}"
+            )
         if len(cells) > 2 and columns == [0, 1] and cells[0].strip().isdigit() and cells[2].strip():
             _refuse_numbered_rows(opening, delimiter, where)
         yield cells[columns[0]], cells[columns[1]]
@@ -84,4 +92,6 @@ def _read_table(
 
 def _refuse_numbered_rows(opening: list[str], delimiter: str, where: str) -> None:
     if all(line.split(delimiter)[0].strip().isdigit() for line in opening if line.strip()):
-        raise NmtkitError(f"{where}: the first column holds numbers; remove it, or add a header line")
+        raise NmtkitError(
+            f"{where}: the first column holds numbers; remove it, or add a header line"
+        )

@@ -14,7 +14,13 @@ _WORD_DROPOUT = 0.03  # teaches the model what to do with words that it does not
 
 
 def perceptron(inputs: int, width: int, outputs: int, dropout: float) -> nn.Sequential:
-    return nn.Sequential(Dropout(dropout), nn.Linear(inputs, width), nn.ReLU(), Dropout(dropout), nn.Linear(width, outputs))
+    return nn.Sequential(
+        Dropout(dropout),
+        nn.Linear(inputs, width),
+        nn.ReLU(),
+        Dropout(dropout),
+        nn.Linear(width, outputs),
+    )
 
 
 def pooled(memory: Memory) -> Tensor:  # (B, 2 * D)
@@ -45,20 +51,32 @@ class TextClassifier(nn.Module):
         texts = [batch[name] for name in ("source", "pair")[: 1 + self.sizes.paired]]
         if self.settings.hypothesis_only:
             texts[0] = torch.full_like(texts[0][:, :1], Specials.eos)
-        return self.judge([self._embed(text, other) for text, other in zip(texts, texts[::-1], strict=True)])
+        return self.judge(
+            [self._embed(text, other) for text, other in zip(texts, texts[::-1], strict=True)]
+        )
 
     def forward(self, batch: Tensors, label_smoothing: float = 0.0) -> Loss:
         logits, labels = self.logits(batch).float(), batch["label"][:, 0]
         nll = functional.cross_entropy(logits.detach(), labels, reduction="sum")
-        return Loss(functional.cross_entropy(logits, labels, reduction="sum", label_smoothing=label_smoothing), nll)
+        return Loss(
+            functional.cross_entropy(
+                logits, labels, reduction="sum", label_smoothing=label_smoothing
+            ),
+            nll,
+        )
 
     def _embed(self, text: Tensor, other: Tensor) -> Memory:
         is_word, seen = text > Specials.eos, text
         if self.training and self.settings.dropout:
-            seen = text.masked_fill(is_word & (torch.rand(text.shape, device=text.device) < _WORD_DROPOUT), Specials.unk)
+            seen = text.masked_fill(
+                is_word & (torch.rand(text.shape, device=text.device) < _WORD_DROPOUT), Specials.unk
+            )
         x = self.embedding(seen)
         if self.matched is not None:  # marks the words that the other text has too
-            x = x + ((text[:, :, None] == other[:, None]).any(2) & is_word)[..., None] * self.matched
+            x = (
+                x
+                + ((text[:, :, None] == other[:, None]).any(2) & is_word)[..., None] * self.matched
+            )
         return Memory(x, text != self.sizes.pad)
 
 

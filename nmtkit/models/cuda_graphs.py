@@ -30,7 +30,9 @@ class _Capture:
         stream = torch.cuda.Stream()
         stream.wait_stream(torch.cuda.current_stream())
         with _capturing, torch.cuda.stream(stream):
-            step(self.tokens, self.context, self.cache)  # libraries set themselves up on a first run
+            step(
+                self.tokens, self.context, self.cache
+            )  # libraries set themselves up on a first run
             self.graph.capture_begin(capture_error_mode="thread_local")
             self.output = step(self.tokens, self.context, self.cache)
             self.graph.capture_end()

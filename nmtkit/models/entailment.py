@@ -33,7 +33,9 @@ class DecomposableAttention(TextClassifier):
         a, b = (Memory(self.project(text.states), text.mask) for text in (texts[0], texts[-1]))
         scores = self.attend(a.states) @ self.attend(b.states).mT * self.settings.width**-0.25
         sums = [
-            (self.compare(torch.cat([text.states, found], dim=-1)).relu() * text.mask[..., None]).sum(1)
+            (
+                self.compare(torch.cat([text.states, found], dim=-1)).relu() * text.mask[..., None]
+            ).sum(1)
             for text, found in zip((a, b), align(scores, a, b), strict=True)
         ]
         return self.aggregate(torch.cat(sums, dim=-1))
@@ -46,7 +48,9 @@ class Esim(TextClassifier):
         super().__init__(settings, sizes)
         width = settings.width
         self.encoder = build_encoder(settings)
-        self.project = nn.Sequential(Dropout(settings.dropout), nn.Linear(4 * width, width), nn.ReLU())
+        self.project = nn.Sequential(
+            Dropout(settings.dropout), nn.Linear(4 * width, width), nn.ReLU()
+        )
         self.composer = build_encoder(replace(settings, embedding=width))
         self.head = perceptron(4 * width, width, sizes.target, settings.dropout)
         self.similarity = nn.Parameter(torch.tensor(5.0))

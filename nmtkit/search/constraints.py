@@ -42,7 +42,9 @@ class NoRepeatedNgram:
         steps = written.shape[1]
         if steps >= self.size:
             ngrams = sliding_window_view(written, self.size, axis=1)  # (rows, count, size)
-            same_start = (ngrams[..., :-1] == written[:, None, steps - self.size + 1 :]).all(axis=-1)
+            same_start = (ngrams[..., :-1] == written[:, None, steps - self.size + 1 :]).all(
+                axis=-1
+            )
             rows, places = np.nonzero(same_start)
             bias[rows, ngrams[rows, places, -1]] = -np.inf
 
@@ -66,10 +68,14 @@ class BannedText:
 
     def __init__(self, phrases: Sequence[str], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._reach = 4 * max(map(len, phrases), default=0) + 1  # tokens; a character is up to 4 bytes
+        self._reach = (
+            4 * max(map(len, phrases), default=0) + 1
+        )  # tokens; a character is up to 4 bytes
         self._pattern = re.compile("|".join(map(whole_words, phrases)) or "(?!)")
         self._closers = [
-            index for index in range(len(vocabulary)) if any(_can_end(p, vocabulary.decode([index])) for p in phrases)
+            index
+            for index in range(len(vocabulary))
+            if any(_can_end(p, vocabulary.decode([index])) for p in phrases)
         ]
 
     def restrict(self, written: Ints, bias: Floats) -> None:
@@ -83,7 +89,9 @@ class BannedText:
 def _can_end(phrase: str, piece: str) -> bool:
     if piece == "\ufffd":  # one byte of a character
         return not phrase[-1].isascii()
-    return phrase in piece or any(phrase.endswith(piece[:size]) for size in range(1, len(piece) + 1))
+    return phrase in piece or any(
+        phrase.endswith(piece[:size]) for size in range(1, len(piece) + 1)
+    )
 
 
 def whole_words(phrase: str) -> str:

@@ -14,7 +14,9 @@ class DenseState:
     current: Floats  # (rows, vocabulary)
 
     def best(self, k: int, temperature: float, bias: Floats) -> tuple[Ints, Floats]:
-        return top_k((self.current if temperature == 1 else tempered(self.current, temperature)) + bias, k)
+        return top_k(
+            (self.current if temperature == 1 else tempered(self.current, temperature)) + bias, k
+        )
 
     def log_probs(self, ids: Ints | None = None) -> Floats:
         return self.current if ids is None else np.take_along_axis(self.current, ids, 1)
@@ -38,8 +40,7 @@ class EnsembleState(DenseState):
         for state in self._states:
             state.advance(tokens)
         each = np.stack([state.log_probs() for state in self._states])
-        top = each.max(axis=0)
-        self.current = top + np.log(np.exp(each - top).mean(axis=0))
+        self.current = np.log(np.exp(each).mean(axis=0).clip(min=np.finfo(np.float32).tiny))
 
     def select(self, parents: Ints) -> None:
         for state in self._states:

@@ -49,7 +49,9 @@ class Exhaustive:
             kindest = max((longest + 1) ** self.lenpen, (frontier.steps + 2) ** self.lenpen)
             promising = np.flatnonzero(totals > _bound(found, job.nbest) * kindest)
             room = min(_WIDEST_LEVEL, left)
-            if len(promising) > room:  # exactness is lost, so spread what is left over the steps to come
+            if (
+                len(promising) > room
+            ):  # exactness is lost, so spread what is left over the steps to come
                 room, exact = min(room, -(-left // max(1, longest - frontier.steps))), False
                 promising = promising[np.argsort(-totals.ravel()[promising], kind="stable")[:room]]
             left -= len(promising)

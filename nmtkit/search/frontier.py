@@ -54,7 +54,9 @@ class Frontier:
     def distribution(self) -> Floats:
         """(rows, vocabulary) log-probabilities, with the rules applied."""
         log_probs = self._state.log_probs()
-        return (log_probs if self.temperature == 1 else tempered(log_probs, self.temperature)) + self._bias()
+        return (
+            log_probs if self.temperature == 1 else tempered(log_probs, self.temperature)
+        ) + self._bias()
 
     def extend(self, parents: Ints, tokens: Ints, log_probs: Floats) -> None:
         """Replace the rows by these children of theirs, given in the order of their requests."""
@@ -91,5 +93,7 @@ def top_k(values: Floats, k: int) -> tuple[Ints, Floats]:
     """The columns and values of each row's k largest, best first."""
     k = min(k, values.shape[1])
     ids = np.sort(np.argpartition(-values, k - 1, axis=1)[:, :k], axis=1)
-    ids = np.take_along_axis(ids, np.argsort(-np.take_along_axis(values, ids, 1), axis=1, kind="stable"), 1)
+    ids = np.take_along_axis(
+        ids, np.argsort(-np.take_along_axis(values, ids, 1), axis=1, kind="stable"), 1
+    )
     return ids, np.take_along_axis(values, ids, 1)

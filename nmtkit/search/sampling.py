@@ -47,7 +47,9 @@ class Sample:
             rows = np.arange(len(frontier)).repeat(draws)
             ids, log_probs = ids[rows, columns], log_probs[rows, columns]
             possible, ends = log_probs > -np.inf, ids == frontier.eos
-            for row, log_prob in zip(rows[possible & ends], log_probs[possible & ends], strict=True):
+            for row, log_prob in zip(
+                rows[possible & ends], log_probs[possible & ends], strict=True
+            ):
                 finished[frontier.owners[row]].append(frontier.finish(row, log_prob, self.lenpen))
             going = possible & ~ends
             frontier.extend(rows[going], ids[going], log_probs[going])

@@ -22,7 +22,6 @@ from nmtkit.text.vocabulary_learning import VocabularyOptions
 TaskName = Literal["translation", "lm", "poem", "nli", "classify"]
 
 
-
 @dataclass(frozen=True)
 class PreprocessOptions:
     task: TaskName = "translation"
@@ -67,7 +66,9 @@ class Task(ABC):
     def describe(cls, options: PreprocessOptions) -> Corpus: ...
 
     @abstractmethod
-    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
+    def read(
+        self, path: str, options: PreprocessOptions, dropped: Counter[str]
+    ) -> Iterator[Example]:
         """Cleaned examples. Whatever is left out is counted in `dropped`, under its reason."""
 
     @abstractmethod

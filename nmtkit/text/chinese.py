@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -32,7 +33,7 @@ def words(text: str) -> list[str]:
 def join(parts: list[str]) -> str:
     """Join words or sentences with spaces, except beside a script that uses none."""
     joined = parts[:1]
-    for previous, part in zip(parts, parts[1:], strict=False):
+    for previous, part in pairwise(parts):
         unspaced = _INNER_SPACE.search(f"{previous[-1:]} {part[:1]}")
         joined.append(part if unspaced else f" {part}")
     return "".join(joined)

@@ -54,7 +54,9 @@ def learn_vocabulary(
     tokens = [*symbols, *(t for t in ranked if counts[t] >= options.min_freq or t in known)]
     tokens += sorted(set(known) - set(tokens))
     size = (options.size or limits.VOCABULARY) - len(SPECIAL_TOKENS)
-    return ListVocabulary("word" if options.type == "word" else "char", tokens[: max(size, len(symbols))])
+    return ListVocabulary(
+        "word" if options.type == "word" else "char", tokens[: max(size, len(symbols))]
+    )
 
 
 def _count(texts: Iterable[str], unit: str) -> Counter[str]:
@@ -118,6 +120,8 @@ def _learn_subwords(texts: Iterable[str], options: VocabularyOptions) -> Vocabul
         )
     except (RuntimeError, ValueError) as error:
         needed = len(alphabet) + _BYTES + len(SPECIAL_TOKENS) + 1
-        cause = f"its characters and the bytes alone need --size {needed}" if size < needed else error
+        cause = (
+            f"its characters and the bytes alone need --size {needed}" if size < needed else error
+        )
         raise NmtkitError(f"cannot learn {size} subwords from this text: {cause}") from error
     return SubwordVocabulary(model.getvalue(), specials)

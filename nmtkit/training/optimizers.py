@@ -67,7 +67,9 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * size)
 
 
-def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
+def build_optimizers(
+    network: nn.Module, recipe: Recipe, dtype: torch.dtype
+) -> list[torch.optim.Optimizer]:
     hidden, tables, vectors = [], [], []
     for name, parameter in network.named_parameters():
         if not parameter.requires_grad:
@@ -78,7 +80,10 @@ def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> 
             hidden.append(parameter)
         else:
             tables.append(parameter)
-    groups = [{"params": tables, "weight_decay": recipe.weight_decay}, {"params": vectors, "weight_decay": 0.0}]
+    groups = [
+        {"params": tables, "weight_decay": recipe.weight_decay},
+        {"params": vectors, "weight_decay": 0.0},
+    ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
     return [adam, Muon(hidden, recipe.weight_decay, dtype)] if hidden else [adam]
 

@@ -44,7 +44,9 @@ class LineFingerprints:
         while chunk := list(islice(lines, 100_000)):
             for length in set(map(len, chunk)):
                 text = "".join(line for line in chunk if len(line) == length)
-                hashes = hash_rows(np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length))
+                hashes = hash_rows(
+                    np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length)
+                )
                 for probe in range(_PROBES):
                     np.bitwise_or.at(built.bits, *built._place(hashes, probe))
         return built
@@ -61,7 +63,7 @@ class LineFingerprints:
     def _place(self, hashes: Hashes, probe: int) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
         mixed = extend_hashes(hashes, np.array([probe]))
         byte = (mixed >> np.uint64(32)) * np.uint64(len(self.bits)) >> np.uint64(32)
-        return byte.astype(np.int64), np.uint8(1) << (mixed.astype(np.uint8) & 7)
+        return byte.astype(np.int64), (1 << (mixed & 7)).astype(np.uint8)
 
     def save(self, folder: Path) -> None:
         files.write_array(folder / FILE, self.bits)

@@ -12,12 +12,23 @@ _WORDS = ("tang", "song", "title", "words", "line", "couplet", "free5", "free7",
 
 
 def symbols() -> list[str]:
-    names = [*_WORDS, *FORMS, *LONG_FORMS.values(), *SCHEMES, *(group.name for group in all_groups())]
+    names = [
+        *_WORDS,
+        *FORMS,
+        *LONG_FORMS.values(),
+        *SCHEMES,
+        *(group.name for group in all_groups()),
+    ]
     return [f"<{name}>" for name in dict.fromkeys(names)]
 
 
 def prompt(
-    plan: Sequence[str], dynasty: str = "", title: str = "", words: str = "", heads: str = "", head_spacing: str = "line"
+    plan: Sequence[str],
+    dynasty: str = "",
+    title: str = "",
+    words: str = "",
+    heads: str = "",
+    head_spacing: str = "line",
 ) -> list[str]:
     """Tokens. `plan` is a form, a scheme and a rhyme group's name, the last two perhaps `any`."""
     tokens = [f"<{dynasty or 'any'}>"]

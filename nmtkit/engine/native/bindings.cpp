@@ -28,9 +28,12 @@ class PythonWeights : public WeightSource {
  public:
   explicit PythonWeights(py::object source) : source_(std::move(source)) {}
 
-  Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs, std::vector<float> bias) override {
-    const auto [rows, scales] = source_.attr("matrix")(name, outputs, inputs).cast<std::pair<Array<int8_t>, Array<float>>>();
-    require(rows.size() == py::ssize_t(outputs) * inputs && scales.size() == outputs, name + " has the wrong size");
+  Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs,
+                std::vector<float> bias) override {
+    const auto [rows, scales] = source_.attr("matrix")(name, outputs, inputs)
+                                    .cast<std::pair<Array<int8_t>, Array<float>>>();
+    require(rows.size() == py::ssize_t(outputs) * inputs && scales.size() == outputs,
+            name + " has the wrong size");
     return Matrix(arena, outputs, inputs, rows.data(), scales.data(), std::move(bias));
   }
 
@@ -51,26 +54,47 @@ Config to_config(const py::dict& values) {
     return value;
   };
   const auto flag = [&](const char* name) { return values[name].cast<bool>(); };
-  const std::map<std::string, Activation> activations = {
-      {"relu", Activation::relu}, {"gelu", Activation::gelu}, {"gelu_tanh", Activation::gelu_tanh}, {"silu", Activation::silu}};
-  return {size("source_size"), size("target_size"), size("width"), size("heads"), size("head_size"), size("ffn"),
-          size("encoder_layers", 0), size("decoder_layers"), size("max_length"),
+  const std::map<std::string, Activation> activations = {{"relu", Activation::relu},
+                                                         {"gelu", Activation::gelu},
+                                                         {"gelu_tanh", Activation::gelu_tanh},
+                                                         {"silu", Activation::silu}};
+  return {size("source_size"),
+          size("target_size"),
+          size("width"),
+          size("heads"),
+          size("head_size"),
+          size("ffn"),
+          size("encoder_layers", 0),
+          size("decoder_layers"),
+          size("max_length"),
           activations.at(values["activation"].cast<std::string>()),
-          flag("gated"), flag("layer_norm"), flag("pre_norm"), flag("bias"), flag("joined"), flag("tie_output"),
-          flag("output_bias"), flag("sinusoidal"), flag("rotary"), flag("relative"),
-          values["norm_epsilon"].cast<float>(), values["embedding_scale"].cast<float>()};
+          flag("gated"),
+          flag("layer_norm"),
+          flag("pre_norm"),
+          flag("bias"),
+          flag("joined"),
+          flag("tie_output"),
+          flag("output_bias"),
+          flag("sinusoidal"),
+          flag("rotary"),
+          flag("relative"),
+          values["norm_epsilon"].cast<float>(),
+          values["embedding_scale"].cast<float>()};
 }
 
 std::vector<std::string> kernel_names() {
   std::vector<std::string> names;
-  for (const Kernel* const* kernel = available_kernels(); *kernel; kernel++) names.push_back((*kernel)->name);
+  for (const Kernel* const* kernel = available_kernels(); *kernel; kernel++)
+    names.push_back((*kernel)->name);
   return names;
 }
 
-std::unique_ptr<Model> load_model(const py::dict& config, py::object source, const std::string& kernel_name, int threads) {
+std::unique_ptr<Model> load_model(const py::dict& config, py::object source,
+                                  const std::string& kernel_name, int threads) {
   PythonWeights weights(std::move(source));
   for (const Kernel* const* kernel = available_kernels(); *kernel; kernel++)
-    if ((*kernel)->name == kernel_name) return std::make_unique<Model>(to_config(config), weights, **kernel, std::max(1, threads));
+    if ((*kernel)->name == kernel_name)
+      return std::make_unique<Model>(to_config(config), weights, **kernel, std::max(1, threads));
   throw std::invalid_argument("this CPU cannot run the kernel " + kernel_name);
 }
 
@@ -83,7 +107,9 @@ void read_unlocked(State& state, const Use& use) {
 py::tuple best(State& state, int k, float temperature, const Array<float>& bias) {
   const int rows = state.rows(), size = state.vocabulary_size();
   require(k >= 1 && k <= size && temperature > 0, "k or the temperature is out of range");
-  require(bias.ndim() == 2 && bias.shape(1) == size && (bias.shape(0) == 1 || bias.shape(0) == rows), "bias has the wrong shape");
+  require(
+      bias.ndim() == 2 && bias.shape(1) == size && (bias.shape(0) == 1 || bias.shape(0) == rows),
+      "bias has the wrong shape");
   Array<int64_t> ids({rows, k});
   Array<float> values({rows, k});
   read_unlocked(state, [&, stride = bias.shape(0) == 1 ? 0 : size](const OutputLayer& layer) {
@@ -95,7 +121,8 @@ py::tuple best(State& state, int k, float temperature, const Array<float>& bias)
 Array<float> log_probs(State& state, const std::optional<Array<int64_t>>& ids) {
   const int rows = state.rows(), size = state.vocabulary_size();
   require(!ids || (ids->ndim() == 2 && ids->shape(0) == rows), "ids have the wrong shape");
-  for (py::ssize_t i = 0; ids && i < ids->size(); i++) require(ids->data()[i] >= 0 && ids->data()[i] < size, "an id is outside the vocabulary");
+  for (py::ssize_t i = 0; ids && i < ids->size(); i++)
+    require(ids->data()[i] >= 0 && ids->data()[i] < size, "an id is outside the vocabulary");
   const int count = ids ? int(ids->shape(1)) : size;
   Array<float> out({rows, count});
   read_unlocked(state, [&](const OutputLayer& layer) {
@@ -123,6 +150,9 @@ PYBIND11_MODULE(_native, module) {
       .def("advance", advance)
       .def("best", best)
       .def("log_probs", log_probs, py::arg("ids") = py::none())
-      .def("select", [](State& state, const Array<int>& parents) { state.select(to_vector(parents)); });
-  py::class_<Model>(module, "Model").def(py::init(&load_model)).def("start", start, py::keep_alive<0, 1>());
+      .def("select",
+           [](State& state, const Array<int>& parents) { state.select(to_vector(parents)); });
+  py::class_<Model>(module, "Model")
+      .def(py::init(&load_model))
+      .def("start", start, py::keep_alive<0, 1>());
 }

@@ -56,13 +56,15 @@ struct Kernel {
   void (*multiply)(const Product&);
   RowScale (*quantize)(const float* x, int n, uint8_t* out);
   // LayerNorm, or RMSNorm where `bias` is null.
-  void (*normalize)(const float* x, int n, const float* weight, const float* bias, float epsilon, float* out);
+  void (*normalize)(const float* x, int n, const float* weight, const float* bias, float epsilon,
+                    float* out);
   // In place, times `gate` unless that is null.
   void (*activate)(float* x, int n, Activation, const float* gate);
   void (*attend)(const Attention&);
   ExpSum (*exp_sum)(const float* x, int n, float scale);
   // Writes the i where x[i] * scale + bias[i] >= floor, with those values; returns their number.
-  int (*at_least)(const float* x, const float* bias, int n, float scale, float floor, int* where, float* values);
+  int (*at_least)(const float* x, const float* bias, int n, float scale, float floor, int* where,
+                  float* values);
 };
 
 extern const Kernel kAvx512Vnni, kAvx2, kArmDotProduct, kPortable;

@@ -10,7 +10,8 @@ namespace {
 constexpr int kLanes = 8, kTileRows = 5, kTileColumns = 16, kActivationOffset = 0;
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, int32_t (*out)[kTileColumns]) {
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups,
+                     int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   const __m256i ones = _mm256_set1_epi16(1);
   __m256i sums[Rows][2] = {};
@@ -35,7 +36,8 @@ inline void sum_tile(const uint8_t* activations, const int8_t* weights, int grou
   }
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; row++)
-    for (int half = 0; half < 2; half++) _mm256_store_si256(reinterpret_cast<__m256i*>(out[row]) + half, sums[row][half]);
+    for (int half = 0; half < 2; half++)
+      _mm256_store_si256(reinterpret_cast<__m256i*>(out[row]) + half, sums[row][half]);
 }
 
 }  // namespace

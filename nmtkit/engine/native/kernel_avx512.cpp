@@ -10,7 +10,8 @@ constexpr int kLanes = 16, kTileRows = 6, kTileColumns = 64, kActivationOffset =
 constexpr int kPanels = kTileColumns / kPanel;
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, int32_t (*out)[kTileColumns]) {
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups,
+                     int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   __m512i sums[Rows][kPanels] = {};
   for (size_t k = 0; k < depth; k += kGroup) {
@@ -18,7 +19,8 @@ inline void sum_tile(const uint8_t* activations, const int8_t* weights, int grou
 #pragma GCC unroll 4
     for (int panel = 0; panel < kPanels; panel++) {
       panels[panel] = _mm512_load_si512(weights + (panel * depth + k) * kPanel);
-      __builtin_prefetch(weights + ((panel + kPanels) * depth + k) * kPanel, 0, 2);  // the next tile
+      __builtin_prefetch(weights + ((panel + kPanels) * depth + k) * kPanel, 0,
+                         2);  // the next tile
     }
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; row++) {
@@ -34,7 +36,8 @@ inline void sum_tile(const uint8_t* activations, const int8_t* weights, int grou
 #pragma GCC unroll 8
   for (int row = 0; row < Rows; row++)
 #pragma GCC unroll 4
-    for (int panel = 0; panel < kPanels; panel++) _mm512_store_si512(out[row] + panel * kPanel, sums[row][panel]);
+    for (int panel = 0; panel < kPanels; panel++)
+      _mm512_store_si512(out[row] + panel * kPanel, sums[row][panel]);
 }
 
 }  // namespace

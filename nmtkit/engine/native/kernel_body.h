@@ -62,7 +62,8 @@ inline Floats exponential(Floats x) {
   x = smaller(larger(x, splat(-80)), splat(80));
   const Ints biased = __builtin_convertvector(x * 1.44269504f + 127.5f, Ints);
   const Floats r = x - (__builtin_convertvector(biased, Floats) - 127.f) * 0.69314718f;
-  return (1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))))) * (Floats)(biased << 23);
+  return (1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))))) *
+         (Floats)(biased << 23);
 }
 
 inline Floats sigmoid(Floats x) { return 1.f / (1.f + exponential(-x)); }
@@ -70,7 +71,9 @@ inline Floats sigmoid(Floats x) { return 1.f / (1.f + exponential(-x)); }
 // The normal distribution's CDF, by Abramowitz and Stegun's formula 7.1.26 for erf.
 inline Floats normal_cdf(Floats x) {
   const Floats z = larger(x, -x) * 0.70710678f, t = 1.f / (1.f + 0.3275911f * z);
-  const Floats series = t * (0.254829592f + t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f))));
+  const Floats series =
+      t * (0.254829592f +
+           t * (-0.284496736f + t * (1.421413741f + t * (-1.453152027f + t * 1.061405429f))));
   const Floats tail = 0.5f * series * exponential(-z * z);
   return x < 0 ? tail : 1.f - tail;
 }
@@ -79,16 +82,25 @@ void activate(float* x, int n, Activation activation, const float* gate) {
   for (int i = 0; i < n; i += kLanes) {
     Floats v = load<Floats>(x + i, n - i);
     switch (activation) {
-      case Activation::relu: v = larger(v, Floats{}); break;
-      case Activation::gelu: v *= normal_cdf(v); break;
-      case Activation::gelu_tanh: v *= sigmoid(1.59576912f * (v + 0.044715f * v * v * v)); break;
-      case Activation::silu: v *= sigmoid(v); break;
+      case Activation::relu:
+        v = larger(v, Floats{});
+        break;
+      case Activation::gelu:
+        v *= normal_cdf(v);
+        break;
+      case Activation::gelu_tanh:
+        v *= sigmoid(1.59576912f * (v + 0.044715f * v * v * v));
+        break;
+      case Activation::silu:
+        v *= sigmoid(v);
+        break;
     }
     store(x + i, gate ? v * load<Floats>(gate + i, n - i) : v, n - i);
   }
 }
 
-void normalize(const float* x, int n, const float* weight, const float* bias, float epsilon, float* out) {
+void normalize(const float* x, int n, const float* weight, const float* bias, float epsilon,
+               float* out) {
   Floats sum{}, squares{};
   for (int i = 0; bias && i < n; i += kLanes) sum += load<Floats>(x + i, n - i);
   const float mean = total(sum) / n;
@@ -130,10 +142,12 @@ inline void multiply_tile(const Product& p, int row, int column, int rows) {
   for (int c = 0; c < kTileColumns && column + c < p.last; c += kLanes) {
     const int left = p.last - column - c;
     const Ints weight_sums = load<Ints>(p.weight_sums + column + c);
-    const Floats scales = load<Floats>(p.scales + column + c), bias = load<Floats>(p.bias + column + c);
+    const Floats scales = load<Floats>(p.scales + column + c),
+                 bias = load<Floats>(p.bias + column + c);
     for (int r = 0; r < Rows; r++) {
       const RowScale scale = p.row_scales[row + r];
-      const Floats exact = __builtin_convertvector(load<Ints>(sums[r] + c) - weight_sums * scale.zero, Floats);
+      const Floats exact =
+          __builtin_convertvector(load<Ints>(sums[r] + c) - weight_sums * scale.zero, Floats);
       float* out = p.out + (row + r) * p.out_stride + (column + c - p.first);
       const Floats base = p.accumulate ? bias + load<Floats>(out, left) : bias;
       store(out, exact * (scales * scale.scale) + base, left);
@@ -144,18 +158,21 @@ inline void multiply_tile(const Product& p, int row, int column, int rows) {
 void multiply(const Product& product) {
   const Product p = product;  // a copy, which no store can be feared to change
   for (int column = p.first; column < p.last; column += kTileColumns)
-    for (int row = 0; row < p.rows; row += kTileRows) multiply_tile<kTileRows>(p, row, column, p.rows - row);
+    for (int row = 0; row < p.rows; row += kTileRows)
+      multiply_tile<kTileRows>(p, row, column, p.rows - row);
 }
 
 ExpSum exp_sum(const float* x, int n, float scale) {
   Floats high = splat(-kInfinity), sum{};
   for (int i = 0; i < n; i += kLanes) high = larger(load<Floats>(x + i, n - i, -kInfinity), high);
   const float most = largest(high) * scale;
-  for (int i = 0; i < n; i += kLanes) sum += exponential(load<Floats>(x + i, n - i, -kInfinity) * scale - most);
+  for (int i = 0; i < n; i += kLanes)
+    sum += exponential(load<Floats>(x + i, n - i, -kInfinity) * scale - most);
   return {most, total(sum)};
 }
 
-int at_least(const float* x, const float* bias, int n, float scale, float floor, int* where, float* values) {
+int at_least(const float* x, const float* bias, int n, float scale, float floor, int* where,
+             float* values) {
   Floats high = splat(-kInfinity);
   for (int i = 0; i < n; i += kLanes) {
     const Floats v = load<Floats>(x + i, n - i) * scale + load<Floats>(bias + i, n - i, -kInfinity);
@@ -173,7 +190,8 @@ int at_least(const float* x, const float* bias, int n, float scale, float floor,
 typedef float Eight __attribute__((vector_size(32)));
 
 inline Eight pair_sums(Eight a, Eight b) {
-  return __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14) + __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+  return __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +
+         __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
 }
 
 // Eight keys' products with one head of the query.
@@ -186,7 +204,8 @@ inline Eight dot_eight(const float* query, const float* const* keys, int start, 
   }
   const Eight a = pair_sums(pair_sums(sums[0], sums[1]), pair_sums(sums[2], sums[3]));
   const Eight b = pair_sums(pair_sums(sums[4], sums[5]), pair_sums(sums[6], sums[7]));
-  Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) + __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+  Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
+               __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
   for (; i < start + size; i++)
     for (int key = 0; key < 8; key++) dots[key] += query[i] * keys[key][i];
   return dots;
@@ -199,13 +218,15 @@ inline void mix_values(const Attention& a, const float* weights, float factor, i
   for (; start + 8 * Eights <= end; start += 8 * Eights) {
     Eight sums[Eights] = {};
     for (int token = 0; token < a.count; token++)
-      for (int i = 0; i < Eights; i++) sums[i] += weights[token] * load<Eight>(a.tokens[token] + values + start + 8 * i, 8);
+      for (int i = 0; i < Eights; i++)
+        sums[i] += weights[token] * load<Eight>(a.tokens[token] + values + start + 8 * i, 8);
     for (int i = 0; i < Eights; i++) store(a.out + start + 8 * i, sums[i] * factor, 8);
   }
   if constexpr (Eights > 1) return mix_values<Eights - 1>(a, weights, factor, start, end);
   for (; start < end; start++) {
     float sum = 0;
-    for (int token = 0; token < a.count; token++) sum += weights[token] * a.tokens[token][values + start];
+    for (int token = 0; token < a.count; token++)
+      sum += weights[token] * a.tokens[token][values + start];
     a.out[start] = sum * factor;
   }
 }
@@ -216,7 +237,8 @@ void attend(const Attention& attention) {
   const float scale = 1 / __builtin_sqrtf(float(a.head_size));
   for (int first = 0; first < a.count; first += 8) {
     const float* keys[8];
-    for (int i = 0; i < 8; i++) keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
+    for (int i = 0; i < 8; i++)
+      keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
     for (int head = 0; head < a.heads; head++) {
       Eight scores = dot_eight(a.query, keys, head * a.head_size, a.head_size) * scale;
       if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);

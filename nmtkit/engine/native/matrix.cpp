@@ -12,8 +12,8 @@ namespace nmtkit {
 namespace {
 
 constexpr size_t kHugePage = size_t(2) << 20, kBlock = 4 * kHugePage;
-constexpr int kPairLimit = 128;              // see nmtkit/quantization.py
-constexpr size_t kWorthSharing = 1 << 17;    // multiplications; fewer cost less than a handover
+constexpr int kPairLimit = 128;            // see nmtkit/quantization.py
+constexpr size_t kWorthSharing = 1 << 17;  // multiplications; fewer cost less than a handover
 
 size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
 
@@ -38,7 +38,8 @@ int8_t* Arena::allocate(size_t bytes) {
 
 void QuantizedRows::resize(int rows, int width) {
   width_ = width, depth_ = int(round_up(width, kGroup));
-  bytes_.resize(std::max(bytes_.size(), size_t(rows) * depth_));  // stale padding meets zero weights
+  bytes_.resize(
+      std::max(bytes_.size(), size_t(rows) * depth_));  // stale padding meets zero weights
   scales_.resize(rows);
 }
 
@@ -46,8 +47,12 @@ void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
   scales_[row] = kernel.quantize(x, width_, &bytes_[size_t(row) * depth_]);
 }
 
-Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales, std::vector<float> bias)
-    : outputs_(outputs), inputs_(inputs), depth_(int(round_up(inputs, kGroup))), scales_(scales, scales + outputs),
+Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
+               std::vector<float> bias)
+    : outputs_(outputs),
+      inputs_(inputs),
+      depth_(int(round_up(inputs, kGroup))),
+      scales_(scales, scales + outputs),
       bias_(std::move(bias)) {
   const size_t padded = round_up(outputs, kOutputAlignment);
   packed_ = arena.allocate(padded * depth_);
@@ -56,7 +61,8 @@ Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const 
     const int8_t* weights = rows + size_t(row) * inputs;
     int8_t* panel = packed_ + place(row, 0);
     const int whole = inputs / kGroup * kGroup;
-    for (int input = 0; input < whole; input += kGroup) std::memcpy(panel + input * kPanel, weights + input, kGroup);
+    for (int input = 0; input < whole; input += kGroup)
+      std::memcpy(panel + input * kPanel, weights + input, kGroup);
     for (int input = whole; input < inputs; input++) packed_[place(row, input)] = weights[input];
     int sum = inputs % 2 ? weights[inputs - 1] : 0;
     int16_t highest = 0, lowest = 0;
@@ -64,27 +70,33 @@ Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const 
       const int16_t both = weights[2 * pair] + weights[2 * pair + 1];
       sum += both, highest = std::max(highest, both), lowest = std::min(lowest, both);
     }
-    if (highest > kPairLimit || lowest < -kPairLimit) throw std::invalid_argument("int8 weights break the pair limit");
+    if (highest > kPairLimit || lowest < -kPairLimit)
+      throw std::invalid_argument("int8 weights break the pair limit");
     sums_[row] = sum;
   }
 }
 
 size_t Matrix::place(int row, int input) const {
-  return (size_t(row / kPanel) * depth_ + input / kGroup * kGroup) * kPanel + row % kPanel * kGroup + input % kGroup;
+  return (size_t(row / kPanel) * depth_ + input / kGroup * kGroup) * kPanel +
+         row % kPanel * kGroup + input % kGroup;
 }
 
-void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last, float* out,
-                              size_t stride, bool accumulate) const {
-  kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_, scales_.data(), sums_.data(),
-                   bias_.data(), first, last, out, stride, accumulate});
+void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
+                              float* out, size_t stride, bool accumulate) const {
+  kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
+                   scales_.data(), sums_.data(), bias_.data(), first, last, out, stride,
+                   accumulate});
 }
 
-void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out, bool accumulate) const {
-  const size_t pieces = std::clamp<size_t>(size_t(x.rows()) * outputs_ * inputs_ / kWorthSharing, 1, crew.size());
+void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,
+                      bool accumulate) const {
+  const size_t pieces =
+      std::clamp<size_t>(size_t(x.rows()) * outputs_ * inputs_ / kWorthSharing, 1, crew.size());
   const int share = int(round_up((outputs_ + pieces - 1) / pieces, kOutputAlignment));
   crew.run((outputs_ + share - 1) / share, [&](int piece, int) {
     const int first = piece * share;
-    multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_, accumulate);
+    multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_,
+                     accumulate);
   });
 }
 

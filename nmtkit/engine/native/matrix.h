@@ -38,14 +38,16 @@ class Matrix {
  public:
   Matrix() = default;
   // From `rows` (outputs, inputs); `bias` may be empty.
-  Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales, std::vector<float> bias);
+  Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
+         std::vector<float> bias);
 
   int outputs() const { return outputs_; }
   // out (rows, outputs) = x . matrix + bias, or out += that.
-  void multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out, bool accumulate = false) const;
+  void multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,
+                bool accumulate = false) const;
   // Only columns [first, last), into out (rows, last - first) at `stride`.
-  void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last, float* out, size_t stride,
-                        bool accumulate = false) const;
+  void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
+                        float* out, size_t stride, bool accumulate = false) const;
   // One row as floats times `factor`: an embedding.
   void read_row(int row, float factor, float* out) const;
 

@@ -13,15 +13,18 @@ struct Loader {
   }
 
   Matrix linear(const std::string& name, int outputs, int inputs) {
-    return weights.matrix(arena, name + ".weight", outputs, inputs, floats_if(config.bias, name + ".bias", outputs));
+    return weights.matrix(arena, name + ".weight", outputs, inputs,
+                          floats_if(config.bias, name + ".bias", outputs));
   }
 
   Norm norm(const std::string& name) {
-    return {weights.floats(name + ".weight", config.width), floats_if(config.layer_norm, name + ".bias", config.width)};
+    return {weights.floats(name + ".weight", config.width),
+            floats_if(config.layer_norm, name + ".bias", config.width)};
   }
 
   Sublayer sublayer(const std::string& name, int expanded, int inner) {
-    return {norm(name + ".norm"), linear(name + ".input", expanded, config.width), linear(name + ".output", config.width, inner)};
+    return {norm(name + ".norm"), linear(name + ".input", expanded, config.width),
+            linear(name + ".output", config.width, inner)};
   }
 
   Stack stack(const std::string& name, int layers, bool crosses) {
@@ -38,7 +41,8 @@ struct Loader {
       layer.ffn = sublayer(prefix + ".ffn", config.ffn * (1 + config.gated), config.ffn);
     }
     if (config.pre_norm) stack.norm = norm(name + ".norm");
-    stack.relative_bias = floats_if(config.relative, name + ".relative_bias", size_t(config.heads) * (2 * config.max_length + 8));
+    stack.relative_bias = floats_if(config.relative, name + ".relative_bias",
+                                    size_t(config.heads) * (2 * config.max_length + 8));
     return stack;
   }
 };
@@ -49,16 +53,23 @@ Model::Model(const Config& config, WeightSource& weights, const Kernel& kernel, 
     : config(config), kernel(kernel), team(threads) {
   Loader load{config, weights, arena};
   const bool reads = config.encoder_layers > 0;
-  output = weights.matrix(arena, config.tie_output ? "embedding.weight" : "output_weight", config.target_size, config.width,
+  output = weights.matrix(arena, config.tie_output ? "embedding.weight" : "output_weight",
+                          config.target_size, config.width,
                           load.floats_if(config.output_bias, "output_bias", config.target_size));
-  embedding = config.tie_output ? output : weights.matrix(arena, "embedding.weight", config.target_size, config.width, {});
+  embedding = config.tie_output
+                  ? output
+                  : weights.matrix(arena, "embedding.weight", config.target_size, config.width, {});
   if (reads) {
-    source_embedding = config.joined ? embedding : weights.matrix(arena, "source_embedding.weight", config.source_size, config.width, {});
+    source_embedding = config.joined ? embedding
+                                     : weights.matrix(arena, "source_embedding.weight",
+                                                      config.source_size, config.width, {});
     encoder = load.stack("encoder", config.encoder_layers, false);
   }
   decoder = load.stack("decoder", config.decoder_layers, reads);
-  sinusoids = load.floats_if(config.sinusoidal, "sinusoids", size_t(config.max_length) * config.width);
-  rotations = load.floats_if(config.rotary, "rotations", size_t(config.max_length) * config.head_size);
+  sinusoids =
+      load.floats_if(config.sinusoidal, "sinusoids", size_t(config.max_length) * config.width);
+  rotations =
+      load.floats_if(config.rotary, "rotations", size_t(config.max_length) * config.head_size);
 }
 
 }  // namespace nmtkit

@@ -11,9 +11,11 @@
 namespace nmtkit {
 
 struct Config {
-  int source_size, target_size, width, heads, head_size, ffn, encoder_layers, decoder_layers, max_length;
+  int source_size, target_size, width, heads, head_size, ffn, encoder_layers, decoder_layers,
+      max_length;
   Activation activation;
-  bool gated, layer_norm, pre_norm, bias, joined, tie_output, output_bias, sinusoidal, rotary, relative;
+  bool gated, layer_norm, pre_norm, bias, joined, tie_output, output_bias, sinusoidal, rotary,
+      relative;
   float norm_epsilon, embedding_scale;
 
   int inner() const { return heads * head_size; }
@@ -23,7 +25,8 @@ struct Config {
 class WeightSource {
  public:
   virtual ~WeightSource() = default;
-  virtual Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs, std::vector<float> bias) = 0;
+  virtual Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs,
+                        std::vector<float> bias) = 0;
   virtual std::vector<float> floats(const std::string& name, size_t count) = 0;
 };
 
@@ -44,7 +47,8 @@ struct Layer {
 struct Stack {
   std::vector<Layer> layers;
   Norm norm;
-  std::vector<float> relative_bias;  // (heads, 2 * max_length + 8), by key minus query plus max_length
+  std::vector<float>
+      relative_bias;  // (heads, 2 * max_length + 8), by key minus query plus max_length
 };
 
 struct Model {

@@ -13,14 +13,18 @@ struct Candidate {
   float value;
   int id;
 
-  bool operator<(const Candidate& other) const { return value > other.value || (value == other.value && id < other.id); }
+  bool operator<(const Candidate& other) const {
+    return value > other.value || (value == other.value && id < other.id);
+  }
 };
 
 // The best k so far, in a heap with the worst on top.
 struct Shortlist {
   std::vector<Candidate> heap;
 
-  float floor(size_t k) const { return heap.size() < k ? std::numeric_limits<float>::lowest() : heap.front().value; }
+  float floor(size_t k) const {
+    return heap.size() < k ? std::numeric_limits<float>::lowest() : heap.front().value;
+  }
 
   void offer(Candidate candidate, size_t k) {
     if (heap.size() == k) {
@@ -35,7 +39,8 @@ struct Shortlist {
 
 }  // namespace
 
-// Calls visit(member, row, first column, logits, count) on every slice; returns each row's log-sum-exp.
+// Calls visit(member, row, first column, logits, count) on every slice; returns each row's
+// log-sum-exp.
 template <class Visit>
 std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
   const size_t rows = features.rows();
@@ -59,27 +64,32 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
     const ExpSum* own = &parts[row * slices];
     float most = own[0].max, sum = 0;
     for (int slice = 1; slice < slices; slice++) most = std::max(most, own[slice].max);
-    for (int slice = 0; slice < slices; slice++) sum += own[slice].sum * std::exp(own[slice].max - most);
+    for (int slice = 0; slice < slices; slice++)
+      sum += own[slice].sum * std::exp(own[slice].max - most);
     normalizers[row] = most + std::log(sum);
   }
   return normalizers;
 }
 
-void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_stride, int64_t* ids, float* values) const {
+void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_stride,
+                       int64_t* ids, float* values) const {
   const size_t rows = features.rows();
   std::vector<Shortlist> shortlists(crew.size() * rows);
   for (Shortlist& shortlist : shortlists) shortlist.heap.reserve(k);
   const float scale = 1 / temperature;
-  const std::vector<float> normalizers = sweep(scale, [&](int member, size_t row, int first, const float* logits, int count) {
-    Shortlist& shortlist = shortlists[member * rows + row];
-    int where[kSlice];
-    float biased[kSlice];
-    const int found = kernel.at_least(logits, bias + row * bias_stride + first, count, scale, shortlist.floor(k), where, biased);
-    for (int i = 0; i < found; i++) shortlist.offer({biased[i], first + where[i]}, k);
-  });
+  const std::vector<float> normalizers =
+      sweep(scale, [&](int member, size_t row, int first, const float* logits, int count) {
+        Shortlist& shortlist = shortlists[member * rows + row];
+        int where[kSlice];
+        float biased[kSlice];
+        const int found = kernel.at_least(logits, bias + row * bias_stride + first, count, scale,
+                                          shortlist.floor(k), where, biased);
+        for (int i = 0; i < found; i++) shortlist.offer({biased[i], first + where[i]}, k);
+      });
   for (size_t row = 0; row < rows; row++) {
     for (int member = 1; member < crew.size(); member++)
-      for (const Candidate& candidate : shortlists[member * rows + row].heap) shortlists[row].offer(candidate, k);
+      for (const Candidate& candidate : shortlists[member * rows + row].heap)
+        shortlists[row].offer(candidate, k);
     std::vector<Candidate>& best = shortlists[row].heap;
     std::sort(best.begin(), best.end());
     best.resize(k, {-std::numeric_limits<float>::infinity(), 0});
@@ -91,18 +101,20 @@ void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_
 }
 
 void OutputLayer::chosen(const int64_t* ids, int count, float* out) const {
-  const std::vector<float> normalizers = sweep(1, [&](int, size_t row, int first, const float* logits, int size) {
-    for (size_t i = row * count; i < (row + 1) * count; i++)
-      if (ids[i] >= first && ids[i] < first + size) out[i] = logits[ids[i] - first];
-  });
+  const std::vector<float> normalizers =
+      sweep(1, [&](int, size_t row, int first, const float* logits, int size) {
+        for (size_t i = row * count; i < (row + 1) * count; i++)
+          if (ids[i] >= first && ids[i] < first + size) out[i] = logits[ids[i] - first];
+      });
   for (size_t i = 0; i < normalizers.size() * count; i++) out[i] -= normalizers[i / count];
 }
 
 void OutputLayer::all(float* out) const {
   const size_t size = matrix.outputs();
-  const std::vector<float> normalizers = sweep(1, [&](int, size_t row, int first, const float* logits, int count) {
-    std::copy_n(logits, count, out + row * size + first);
-  });
+  const std::vector<float> normalizers =
+      sweep(1, [&](int, size_t row, int first, const float* logits, int count) {
+        std::copy_n(logits, count, out + row * size + first);
+      });
   for (size_t row = 0; row < normalizers.size(); row++)
     for (size_t i = row * size; i < (row + 1) * size; i++) out[i] -= normalizers[row];
 }

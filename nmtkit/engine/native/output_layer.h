@@ -11,8 +11,10 @@ struct OutputLayer {
   const Matrix& matrix;
   const QuantizedRows& features;
 
-  // Each row's k largest log_softmax(logits / temperature) + bias. A `bias_stride` of 0 shares one row.
-  void best(int k, float temperature, const float* bias, size_t bias_stride, int64_t* ids, float* values) const;
+  // Each row's k largest log_softmax(logits / temperature) + bias. A `bias_stride` of 0 shares one
+  // row.
+  void best(int k, float temperature, const float* bias, size_t bias_stride, int64_t* ids,
+            float* values) const;
   // out (rows, count) for ids (rows, count).
   void chosen(const int64_t* ids, int count, float* out) const;
   // out (rows, vocabulary).

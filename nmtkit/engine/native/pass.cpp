@@ -14,7 +14,8 @@ void grow(std::vector<float>& buffer, size_t size) {
 // Turns neighbouring pairs by the angles whose sines, and then cosines, are in `turn`.
 void rotate(float* __restrict head, const float* __restrict turn, int pairs) {
   for (int pair = 0; pair < pairs; pair++) {
-    const float sine = turn[pair], cosine = turn[pairs + pair], a = head[2 * pair], b = head[2 * pair + 1];
+    const float sine = turn[pair], cosine = turn[pairs + pair], a = head[2 * pair],
+                b = head[2 * pair + 1];
     head[2 * pair] = a * cosine - b * sine;
     head[2 * pair + 1] = a * sine + b * cosine;
   }
@@ -24,9 +25,11 @@ void rotate(float* __restrict head, const float* __restrict turn, int pairs) {
 
 template <class Work>
 void Pass::each_row(size_t work_per_row, const Work& work) {
-  const int pieces = int(std::clamp<size_t>(rows() * work_per_row / kWorthSharing, 1, std::min(rows(), crew.size())));
+  const int pieces = int(
+      std::clamp<size_t>(rows() * work_per_row / kWorthSharing, 1, std::min(rows(), crew.size())));
   crew.run(pieces, [&](int piece, int member) {
-    for (int row = rows() * piece / pieces; row < rows() * (piece + 1) / pieces; row++) work(row, scratch_[member].data());
+    for (int row = rows() * piece / pieces; row < rows() * (piece + 1) / pieces; row++)
+      work(row, scratch_[member].data());
   });
 }
 
@@ -45,7 +48,8 @@ void Pass::embed(const Matrix& table, const std::vector<int>& tokens, std::vecto
 }
 
 void Pass::normalize(const Norm& norm, const float* x, float* out) const {
-  kernel_.normalize(x, config_.width, norm.weight.data(), config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
+  kernel_.normalize(x, config_.width, norm.weight.data(),
+                    config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
 }
 
 void Pass::quantize_stream(const Norm& norm) {
@@ -78,22 +82,26 @@ const float* Pass::project_self(const Sublayer& sublayer) {
   const size_t size = config_.head_size;
   for (int row = 0; config_.rotary && row < rows(); row++)
     for (int head = 0; head < 2 * config_.heads; head++)  // the queries' heads, then the keys'
-      rotate(&expanded_[row * expanded_width_ + head * size], &model_.rotations[positions_[row] * size], int(size / 2));
+      rotate(&expanded_[row * expanded_width_ + head * size],
+             &model_.rotations[positions_[row] * size], int(size / 2));
   return expanded_.data();
 }
 
 void Pass::project_query(const Sublayer& sublayer) { enter(sublayer); }
 
-void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset, const std::vector<float>& relative_bias) {
+void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
+                  const std::vector<float>& relative_bias) {
   const size_t inner = config_.inner();
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
   for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
   quantized_.resize(rows(), int(inner));
   each_row(2 * inner * most, [&](int row, float* scratch) {
-    const float* bias = relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
-    kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count, config_.heads,
-                    config_.head_size, bias, relative_bias.size() / config_.heads, scratch + inner, scratch});
+    const float* bias =
+        relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
+    kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count,
+                    config_.heads, config_.head_size, bias, relative_bias.size() / config_.heads,
+                    scratch + inner, scratch});
     quantized_.set(kernel_, row, scratch);
   });
   leave(sublayer);

@@ -25,7 +25,8 @@ class Pass {
   const float* project_self(const Sublayer& sublayer);
   void project_query(const Sublayer& sublayer);
   // Ends an attention sublayer. Keys and values lie at `offset` in each of the tokens.
-  void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset, const std::vector<float>& relative_bias);
+  void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
+              const std::vector<float>& relative_bias);
   void feed_forward(const Sublayer& sublayer);
   // The stack's output, ready to be multiplied.
   const QuantizedRows& finish(const Stack& stack);

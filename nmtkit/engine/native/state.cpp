@@ -22,15 +22,22 @@ float* State::Sequence::append(size_t size) {
 }
 
 State::State(const Model& model, const std::vector<std::vector<int>>& sources)
-    : model_(model), presence_(model.states), pair_size_(2 * model.config.inner()), pass_(model), rows_(sources.size()) {
+    : model_(model),
+      presence_(model.states),
+      pair_size_(2 * model.config.inner()),
+      pass_(model),
+      rows_(sources.size()) {
   const Config& config = model.config;
   if (!config.encoder_layers) return;
   for (const std::vector<int>& source : sources) {
-    if (source.empty() || int(source.size()) > config.max_length) throw std::invalid_argument("a source is empty or too long");
-    require_below(source, config.joined ? config.target_size : config.source_size, "a source id is outside the vocabulary");
+    if (source.empty() || int(source.size()) > config.max_length)
+      throw std::invalid_argument("a source is empty or too long");
+    require_below(source, config.joined ? config.target_size : config.source_size,
+                  "a source id is outside the vocabulary");
   }
   for (size_t first = 0, last = 0; first < sources.size(); first = last) {
-    for (size_t tokens = 0; last < sources.size() && tokens < kEncodedTogether; last++) tokens += sources[last].size();
+    for (size_t tokens = 0; last < sources.size() && tokens < kEncodedTogether; last++)
+      tokens += sources[last].size();
     encode(sources, first, last);
   }
 }
@@ -50,13 +57,15 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   std::vector<const float*> projected(tokens.size());
   std::vector<Keys> keys;
   for (size_t index = first; index < last; index++)
-    keys.insert(keys.end(), sources[index].size(), Keys{&projected[keys.size()], int(sources[index].size())});
+    keys.insert(keys.end(), sources[index].size(),
+                Keys{&projected[keys.size()], int(sources[index].size())});
 
   const size_t inner = model_.config.inner();
   pass_.embed(model_.source_embedding, tokens, std::move(positions));
   for (const Layer& layer : model_.encoder.layers) {
     const float* all = pass_.project_self(layer.attention);
-    for (size_t token = 0; token < tokens.size(); token++) projected[token] = all + token * 3 * inner;
+    for (size_t token = 0; token < tokens.size(); token++)
+      projected[token] = all + token * 3 * inner;
     pass_.attend(layer.attention, keys, inner, model_.encoder.relative_bias);
     pass_.feed_forward(layer.ffn);
   }
@@ -66,7 +75,8 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   std::vector<float*> homes;
   for (size_t index = first; index < last; index++) {
     rows_[index].source = std::make_shared<Sequence>();
-    for (size_t n = sources[index].size(); n--;) homes.push_back(rows_[index].source->append(layers.size() * pair_size_));
+    for (size_t n = sources[index].size(); n--;)
+      homes.push_back(rows_[index].source->append(layers.size() * pair_size_));
   }
   std::vector<float> pairs(tokens.size() * pair_size_);
   for (size_t depth = 0; depth < layers.size(); depth++) {
@@ -78,7 +88,8 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
 
 void State::advance(const std::vector<int>& tokens) {
   const Config& config = model_.config;
-  if (rows_.empty() || tokens.size() != rows_.size()) throw std::invalid_argument("each row takes one token");
+  if (rows_.empty() || tokens.size() != rows_.size())
+    throw std::invalid_argument("each row takes one token");
   require_below(tokens, config.target_size, "a token is outside the vocabulary");
   const int position = int(rows_[0].past.tokens.size());
   if (position >= config.max_length) throw std::invalid_argument("the output is too long");
@@ -98,7 +109,8 @@ void State::advance(const std::vector<int>& tokens) {
     const Layer& layer = layers[depth];
     const size_t offset = depth * pair_size_;
     const float* projected = pass_.project_self(layer.attention);
-    for (size_t row = 0; row < rows_.size(); row++) std::copy_n(projected + (3 * row + 1) * inner, pair_size_, homes[row] + offset);
+    for (size_t row = 0; row < rows_.size(); row++)
+      std::copy_n(projected + (3 * row + 1) * inner, pair_size_, homes[row] + offset);
     pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
     if (config.encoder_layers) {
       pass_.project_query(layer.cross);
@@ -115,7 +127,8 @@ void State::select(const std::vector<int>& parents) {
   for (int parent : parents) children[parent]++;
   std::vector<Row> selected;
   selected.reserve(parents.size());
-  for (int parent : parents) selected.push_back(--children[parent] ? Row(rows_[parent]) : std::move(rows_[parent]));
+  for (int parent : parents)
+    selected.push_back(--children[parent] ? Row(rows_[parent]) : std::move(rows_[parent]));
   rows_ = std::move(selected);
   features_ = nullptr;
 }

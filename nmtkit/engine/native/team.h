@@ -28,9 +28,12 @@ class Team {
   // Calls work(piece, member) for each piece, on whichever members are free. One caller at a time.
   template <class Work>
   void run(int pieces, const Work& work) {
-    while (int(helpers_.size()) + 1 < size_) helpers_.emplace_back(&Team::serve, this, int(helpers_.size()) + 1);
+    while (int(helpers_.size()) + 1 < size_)
+      helpers_.emplace_back(&Team::serve, this, int(helpers_.size()) + 1);
     work_ = &work;
-    call_ = [](const void* erased, int piece, int member) { (*static_cast<const Work*>(erased))(piece, member); };
+    call_ = [](const void* erased, int piece, int member) {
+      (*static_cast<const Work*>(erased))(piece, member);
+    };
     pieces_ = unfinished_ = pieces;
     unclaimed_ = pieces;
     if (sleepers_) {
@@ -66,7 +69,9 @@ class Team {
     while (!stopping_) {
       while (take_piece(member)) continue;
       const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-      for (int spins = 0; !unclaimed_ && (spins % 64 || std::chrono::steady_clock::now() < deadline); spins++) relax(spins);
+      for (int spins = 0;
+           !unclaimed_ && (spins % 64 || std::chrono::steady_clock::now() < deadline); spins++)
+        relax(spins);
       if (unclaimed_ || std::chrono::steady_clock::now() < deadline) continue;
       std::unique_lock<std::mutex> lock(mutex_);
       sleepers_++;

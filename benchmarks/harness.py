@@ -1,0 +1,116 @@
+"""Running whole processes, timing them, and printing tables."""
+
+import argparse
+import json
+import os
+import platform
+import queue
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmtkit import files
+from nmtkit.hardware import usable_cores
+
+NMTKIT = [sys.executable, "-m", "nmtkit"]
+
+
+@dataclass
+class Run:
+    lines: list[str]
+    seconds: float
+    megabytes: float
+
+
+def parser_for(description):
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the folder of corpora; see docs/benchmarks.md")
+    parser.add_argument(
+        "--out", type=Path, default=Path("runs/benchmarks"), help="for models and other work"
+    )
+    return parser
+
+
+def run(*command, stdin="", env=None):
+    """Peak memory comes from GNU time, as a child forked from here would inherit ours."""
+    with tempfile.NamedTemporaryFile("r") as usage:
+        timer = (
+            ["/usr/bin/time", "-f", "%M", "-o", usage.name]
+            if Path("/usr/bin/time").exists()
+            else []
+        )
+        began = time.perf_counter()
+        done = subprocess.run(
+            [*timer, *map(str, command)],
+            input=stdin.encode(),
+            capture_output=True,
+            env=os.environ | (env or {}),
+        )
+        seconds = time.perf_counter() - began
+        if done.returncode:
+            raise SystemExit(
+                f"{' '.join(map(str, command))} failed:\n{done.stderr.decode()[-2000:]}"
+            )
+        return Run(
+            done.stdout.decode().split("\n")[:-1], seconds, float(usage.read() or "nan") / 1024
+        )
+
+
+def nmtkit(*arguments, **options):
+    return run(*NMTKIT, *arguments, **options)
+
+
+def as_input(lines):
+    return "".join(line + "\n" for line in lines)
+
+
+def lines_of(path):
+    return list(files.read_lines(path))
+
+
+def training_log(model, split):
+    return [
+        record
+        for record in map(json.loads, lines_of(model / "log.jsonl"))
+        if record["split"] == split
+    ]
+
+
+def each_on_own_cores(work, items, cores):
+    """Run work(item) for each item, side by side as far as the machine has `cores` to give each."""
+    usable, free = sorted(os.sched_getaffinity(0)), queue.Queue()
+    for first in range(0, max(1, len(usable) - cores + 1), cores):
+        free.put(usable[first : first + cores])
+
+    def pinned(item):
+        own = free.get()
+        os.sched_setaffinity(0, own)  # of this thread, and so of the processes that it starts
+        try:
+            return work(item)
+        finally:
+            free.put(own)
+
+    with ThreadPoolExecutor(free.qsize()) as pool:
+        return list(pool.map(pinned, items))
+
+
+def print_machine():
+    info = Path("/proc/cpuinfo")
+    names = (
+        [line.split(": ")[1] for line in lines_of(info) if line.startswith("model name")]
+        if info.exists()
+        else []
+    )
+    print(f"{names[0] if names else platform.machine()}, {usable_cores()} cores\n")
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("| " + " | ".join(map(str, row)) + " |")
+    print(flush=True)

@@ -1,0 +1,23 @@
+// Prints one core's int8 limit in GOP/s: an x86 kernel's instructions, with nothing to load or
+// store.
+#include <stdio.h>
+#include <time.h>
+
+#ifdef VNNI
+#define STEP(sum) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #sum "\n"
+#define OPERATIONS 128
+#else
+#define STEP(sum)                                                                              \
+  "vpmaddubsw %%ymm14, %%ymm15, %%ymm13\nvpmaddwd %%ymm14, %%ymm13, %%ymm13\nvpaddd %%ymm13, " \
+  "%%ymm" #sum ", %%ymm" #sum "\n"
+#define OPERATIONS 64
+#endif
+
+int main(void) {
+  const long rounds = 100000000;
+  const clock_t start = clock();
+  for (long round = 0; round < rounds; round++)
+    __asm__ volatile(STEP(0) STEP(1) STEP(2) STEP(3) STEP(4) STEP(5) STEP(6) STEP(7) STEP(8) STEP(9)
+                         STEP(10) STEP(11)::);
+  printf("%f\n", 12.0 * OPERATIONS * rounds / 1e9 / ((double)(clock() - start) / CLOCKS_PER_SEC));
+}

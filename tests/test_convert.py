@@ -1,0 +1,153 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+import torch
+from samples import DATA, entailment_rows, sentence_pairs, write
+
+import nmtkit
+from nmtkit.models.building import load_network
+
+transformers = pytest.importorskip("transformers")
+from foreign import save_marian, save_t5  # noqa: E402
+
+SOURCE, TARGET = sentence_pairs()[7]
+
+
+def compare_logits(reference, folder, source, target):
+    vocabularies = folder.vocabularies
+    source = torch.tensor([[*vocabularies.source.encode(source), vocabularies.source.specials.eos]])
+    target = torch.tensor([[*vocabularies.target.encode(target), vocabularies.target.specials.eos]])
+    network = load_network(folder)
+    with torch.no_grad():
+        expected = reference(input_ids=source, labels=target).logits
+        found = network.logits(network.features(network.shifted(target), network.read(source)))
+    torch.testing.assert_close(found, expected, atol=5e-4, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "save",
+    [save_t5, lambda folder: save_t5(folder, flan=True), save_marian],
+    ids=["t5", "flan", "marian"],
+)
+def test_an_import_matches_transformers_and_is_an_ordinary_model(cli, work, save):
+    reference = save(Path("hf"))
+    compare_logits(
+        reference,
+        nmtkit.import_model("hf", "ours"),
+        " ".join([SOURCE] * 15),
+        " ".join([TARGET] * 9),
+    )
+    exact, fast = (
+        next(nmtkit.Translator("ours", backend=b, device="cpu").score([(SOURCE, TARGET)]))
+        for b in ("torch", "auto")
+    )
+    assert fast.score == pytest.approx(exact.score, rel=0.03)
+    assert (
+        "<pad>"
+        not in cli(
+            "translate",
+            "--model",
+            "ours",
+            "--format",
+            "fairseq",
+            "--search",
+            "sample",
+            "--temperature",
+            9,
+            stdin=SOURCE,
+        ).out
+    )
+    cli(
+        "train",
+        work,
+        "--save-dir",
+        "tuned",
+        "--finetune-from-model",
+        "ours",
+        "--max-update",
+        20,
+        "--lr",
+        0.01,
+    )
+    assert next(nmtkit.Translator("tuned").score([(SOURCE, TARGET)])).score > exact.score
+
+
+def test_marian_tokenises_like_transformers():
+    save_marian(Path("hf"))
+    theirs = transformers.MarianTokenizer("hf/source.spm", "hf/target.spm", "hf/vocab.json")
+    ours = nmtkit.import_model("hf", "ours").vocabularies
+    assert [*ours.source.encode(f">>fra<< {SOURCE}"), 0] == theirs(f">>fra<< {SOURCE}").input_ids
+    assert [*ours.target.encode(TARGET), 0] == theirs(text_target=TARGET).input_ids
+    assert ours.target.decode(ours.target.encode(TARGET)) == TARGET
+
+
+def test_a_folder_is_converted_once_and_languages_find_the_prefix(cli):
+    save_t5(Path("hf"))
+    flags = ("translate", "--model", "hf", "--format", "jsonl", "--max-len", 5)
+    first = cli(*flags, "-s", "en", "-t", "de", stdin=SOURCE)
+    second = cli(*flags, "--source-prefix", "translate English to German: ", stdin=SOURCE)
+    assert ("converting" in first.err, "converting" in second.err) == (True, False)
+    assert first.out == second.out != cli(*flags, stdin=SOURCE).out
+    assert "en-de" in cli(*flags, "-s", "en", "-t", "ja", code=2).err
+
+
+@pytest.mark.parametrize(
+    "change", [{"model_type": "bart"}, {"activation_function": "mish"}, {"normalize_before": True}]
+)
+def test_unsupported_settings_are_refused_by_name(cli, change):
+    save_marian(Path("hf"))
+    write(
+        Path("hf/config.json"), json.dumps(json.loads(Path("hf/config.json").read_text()) | change)
+    )
+    assert next(iter(change)) in cli("import", "hf", "--save-dir", "ours", code=1).err
+    assert not Path("ours").exists()
+
+
+def test_a_pickle_runs_no_code(cli):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, ("ran",)
+
+    save_marian(Path("hf"))
+    torch.save({"weight": MakesAFolder()}, "hf/pytorch_model.bin")
+    assert "more than tensors" in cli("import", "hf", "--save-dir", "ours", code=1).err
+    assert not Path("ran").exists()
+
+
+def test_a_text_to_text_model_judges_by_its_first_token():
+    reference, (premise, hypothesis, _) = save_t5(Path("hf"), flan=True), entailment_rows()[0]
+    classifier = nmtkit.Classifier(
+        "hf", backend="torch", device="cpu", prompt="{} so {}", label_words={"y": "yes", "n": "no"}
+    )
+    encode = classifier.folder.vocabularies.source.encode
+    logits = reference(
+        torch.tensor([[*encode(f"{premise} so {hypothesis}"), 1]]),
+        decoder_input_ids=torch.tensor([[0]]),
+    ).logits
+    expected = logits[0, 0, [encode("yes")[0], encode("no")[0]]].softmax(0).tolist()
+    assert list(
+        classifier.classify([(premise, hypothesis)])[0].probabilities.values()
+    ) == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.data
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["google-t5/t5-small", "google/flan-t5-small"])
+def test_real_models_match_transformers(name):
+    tokenizer, reference = (
+        transformers.AutoTokenizer.from_pretrained(name),
+        transformers.T5ForConditionalGeneration.from_pretrained(name),
+    )
+    prefix = "translate English to German: "
+    translator = nmtkit.Translator(name, backend="torch", device="cpu", source_prefix=prefix)
+    lines = (DATA / "wmt/newstest2014.en-de.en").read_text().splitlines()[:8]
+    compare_logits(
+        reference, translator.folder, prefix + lines[1], "Zwei Anlagen, so nah beieinander."
+    )
+    for line, ours in zip(lines, translator.translate(lines, split_sentences=False), strict=True):
+        theirs = reference.generate(
+            **tokenizer(prefix + line, return_tensors="pt"), num_beams=5, max_new_tokens=200
+        )
+        assert list(ours.sentences[0][1].tokens) == theirs[0, 1:-1].tolist()
