@@ -29,7 +29,8 @@ STRATEGIES = (
 
 
 def bleu(lines, work):
-    return f"{sacrebleu.corpus_bleu(lines, [harness.lines_of(work / 'test.de')], tokenize='none', force=True).score:.1f}"
+    references = [harness.lines_of(work / "test.de")]
+    return f"{sacrebleu.corpus_bleu(lines, references, tokenize='none', force=True).score:.1f}"
 
 
 def repeats_a_bigram(line):

@@ -3,8 +3,11 @@
 import argparse
 import sys
 
-import ctranslate2
 import sentencepiece
+
+# Where they are installed, CTranslate2 imports these for its converters, which is no part of its work.
+sys.modules["torch"] = sys.modules["transformers"] = None
+import ctranslate2  # noqa: E402
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("model")

@@ -45,8 +45,22 @@ def measure(pairs, out):
         "preprocess": ("--train", out / "pairs.txt", "-s", "a", "-t", "b", "--destdir", work),
         "build-vocab": (work,),
         "binarize": (work,),
-        "train": (work, "--save-dir", out / "model", "--max-update", 30, "--log-interval", 15, "--set", "width=64", "--max-tokens", 2000, "--device", "cpu"),
-    }  # fmt: skip
+        "train": (
+            work,
+            "--save-dir",
+            out / "model",
+            "--max-update",
+            30,
+            "--log-interval",
+            15,
+            "--set",
+            "width=64",
+            "--max-tokens",
+            2000,
+            "--device",
+            "cpu",
+        ),
+    }
     rows = []
     for step, flags in steps.items():
         run = harness.nmtkit(step, *flags)

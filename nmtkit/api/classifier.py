@@ -140,7 +140,8 @@ class Classifier:
         for row in rows:
             if row.label.casefold() not in names:
                 raise NmtkitError(
-                    f"{row.where}: the model has no label {excerpt(row.label)}, only {', '.join(self.labels)}; see --label-map"
+                    f"{row.where}: the model has no label {excerpt(row.label)}, "
+                    f"only {', '.join(self.labels)}; see --label-map"
                 )
         gold, texts = [names[row.label.casefold()] for row in rows], [row.texts for row in rows]
         found = list(progress.bar(self.stream(texts), total=len(texts), unit=" examples"))

@@ -15,7 +15,10 @@ from nmtkit.store import ModelFolder
 
 log = logging.getLogger(__name__)
 
-NLI_PROMPT = "Premise: {}\nHypothesis: {}\nDoes the premise entail the hypothesis?\nOPTIONS:\n- yes\n- it is not possible to tell\n- no"
+NLI_PROMPT = (
+    "Premise: {}\nHypothesis: {}\nDoes the premise entail the hypothesis?\n"
+    "OPTIONS:\n- yes\n- it is not possible to tell\n- no"
+)
 NLI_WORDS = {"entailment": "yes", "neutral": "it is not possible to tell", "contradiction": "no"}
 
 

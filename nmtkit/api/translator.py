@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 DEFAULT_MODEL = "tatoeba-en-fr"
-ENGINE_PRUNE = 3.0
+ENGINE_PRUNE = 2.0
 """The engine's default for a beam's `prune`; docs/benchmarks.md shows what it costs and saves."""
 _ROWS = {"engine": 160, "cpu": 320, "mps": 640, "cuda": 2560}  # hypotheses in a batch
 _TOKENS_PER_ROW = 8  # caps the batch of long sentences

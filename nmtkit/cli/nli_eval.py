@@ -99,7 +99,8 @@ def _report(evaluation: "Evaluation", mistakes: int) -> str:
         [name, *map(str, row)] for name, row in zip(scores.labels, scores.confusion, strict=True)
     ]
     lines = [
-        f"accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}); majority baseline {scores.majority:.1%}",
+        f"accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}); "
+        f"majority baseline {scores.majority:.1%}",
         f"{scores.count:,} scored, {evaluation.skipped:,} skipped for want of a label or text",
         f"{evaluation.duplicates:,} duplicates, {evaluation.conflicts:,} with conflicting labels{overlap}",
         common.table(["label", "precision", "recall", "F1", "count"], per_class),

@@ -9,7 +9,11 @@ namespace nmtkit {
 // Weights lie in panels of 16 outputs. A panel holds, for each group of 4 inputs, 16 x 4 bytes.
 constexpr int kPanel = 16;
 constexpr int kGroup = 4;
+constexpr int kInputAlignment = 2 * kGroup;
 constexpr int kOutputAlignment = 64;  // the widest tile that any kernel takes
+
+// Keys and values are kept as the upper halves of floats, as reading them is what attention costs.
+typedef uint16_t Bfloat;
 
 enum class Activation { relu, gelu, gelu_tanh, silu };
 
@@ -32,12 +36,13 @@ struct Product {
   float* out;
   size_t out_stride;
   bool accumulate;
+  bool coarse;  // the activations were quantised with `coarse`
 };
 
 // One query over `count` tokens, whose keys start at tokens[i] + offset and whose values follow.
 struct Attention {
   const float* query;  // (heads, head_size)
-  const float* const* tokens;
+  const Bfloat* const* tokens;
   size_t offset;
   int count, heads, head_size;
   const float* bias;  // (heads, count and 7 more) at `bias_stride`, or null
@@ -54,7 +59,9 @@ struct ExpSum {
 struct Kernel {
   const char* name;
   void (*multiply)(const Product&);
-  RowScale (*quantize)(const float* x, int n, uint8_t* out);
+  // `coarse` lets a kernel give up the eighth bit, if that makes it faster.
+  RowScale (*quantize)(const float* x, int n, bool coarse, uint8_t* out);
+  void (*narrow)(const float* x, int n, Bfloat* out);
   // LayerNorm, or RMSNorm where `bias` is null.
   void (*normalize)(const float* x, int n, const float* weight, const float* bias, float epsilon,
                     float* out);

@@ -1,8 +1,9 @@
 // Everything of a kernel but its integer tile, in GCC's and Clang's portable vectors.
 //
 // The including file defines, in nmtkit's unnamed namespace, kLanes, kTileRows, kTileColumns,
-// kActivationOffset and sum_tile<Rows>(). No standard templates are used here: the linker would
-// keep one copy of each, perhaps one with instructions that the CPU lacks.
+// kActivationOffset and sum_tile<Rows>(), and perhaps sum_coarse_tile<Rows>(). No standard
+// templates are used here: the linker would keep one copy of each, perhaps one with instructions
+// that the CPU lacks.
 #pragma once
 
 #include "kernel.h"
@@ -12,6 +13,11 @@ namespace {
 
 typedef float Floats __attribute__((vector_size(4 * kLanes)));
 typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
+#ifdef NMTKIT_COARSE_TILE
+constexpr int kCoarseSteps = 126;
+#else
+constexpr int kCoarseSteps = 254;
+#endif
 constexpr float kInfinity = __builtin_huge_valf();
 
 // Loads and stores take the number of elements left, so that a loop needs no separate tail.
@@ -116,7 +122,7 @@ void normalize(const float* x, int n, const float* weight, const float* bias, fl
 }
 
 // The row's own range is spread over all 256 values, which gains a bit after a ReLU.
-RowScale quantize(const float* __restrict x, int n, uint8_t* __restrict out) {
+RowScale quantize(const float* __restrict x, int n, bool coarse, uint8_t* __restrict out) {
   Floats high{}, low{};
   for (int i = 0; i < n; i += kLanes) {
     const Floats v = load<Floats>(x + i, n - i);
@@ -124,11 +130,20 @@ RowScale quantize(const float* __restrict x, int n, uint8_t* __restrict out) {
   }
   const float below = largest(-low), range = largest(high) + below;
   if (!(range > 1e-30f && range < kInfinity)) return {0, 0};
-  const float inverse = 254 / range;  // one step is spare, for rounding the zero
+  const float inverse =
+      (coarse ? kCoarseSteps : 254) / range;  // one step is spare, for rounding the zero
   const int zero = int(below * inverse + 0.5f);
   const float shift = zero + 0.5f;
   for (int i = 0; i < n; i++) out[i] = uint8_t(int(x[i] * inverse + shift) - kActivationOffset);
   return {1 / inverse, zero - kActivationOffset};
+}
+
+void narrow(const float* __restrict x, int n, Bfloat* __restrict out) {
+  for (int i = 0; i < n; i++) {
+    uint32_t bits;
+    __builtin_memcpy(&bits, x + i, sizeof bits);
+    out[i] = Bfloat((bits + 0x8000) >> 16);
+  }
 }
 
 template <int Rows>
@@ -138,7 +153,14 @@ inline void multiply_tile(const Product& p, int row, int column, int rows) {
   }
   const size_t depth = size_t(p.groups) * kGroup;
   alignas(64) int32_t sums[Rows][kTileColumns];
-  sum_tile<Rows>(p.activations + row * depth, p.weights + column * depth, p.groups, sums);
+  const uint8_t* activations = p.activations + row * depth;
+  const int8_t* weights = p.weights + column * depth;
+#ifdef NMTKIT_COARSE_TILE
+  if (p.coarse)
+    sum_coarse_tile<Rows>(activations, weights, p.groups, sums);
+  else
+#endif
+    sum_tile<Rows>(activations, weights, p.groups, sums);
   for (int c = 0; c < kTileColumns && column + c < p.last; c += kLanes) {
     const int left = p.last - column - c;
     const Ints weight_sums = load<Ints>(p.weight_sums + column + c);
@@ -189,25 +211,37 @@ int at_least(const float* x, const float* bias, int n, float scale, float floor,
 // Heads are often 40 or 48 wide, so attention works in eights whatever the register's width.
 typedef float Eight __attribute__((vector_size(32)));
 
+inline float widen(Bfloat x) {
+  const uint32_t bits = uint32_t(x) << 16;
+  float wide;
+  __builtin_memcpy(&wide, &bits, sizeof wide);
+  return wide;
+}
+
+inline Eight widen_eight(const Bfloat* x) {
+  typedef uint32_t Bits __attribute__((vector_size(32)));
+  return (Eight)(Bits{x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]} << 16);
+}
+
 inline Eight pair_sums(Eight a, Eight b) {
   return __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14) +
          __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
 }
 
 // Eight keys' products with one head of the query.
-inline Eight dot_eight(const float* query, const float* const* keys, int start, int size) {
+inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start, int size) {
   Eight sums[8] = {};
   int i = start;
   for (; i + 8 <= start + size; i += 8) {
     const Eight q = load<Eight>(query + i, 8);
-    for (int key = 0; key < 8; key++) sums[key] += q * load<Eight>(keys[key] + i, 8);
+    for (int key = 0; key < 8; key++) sums[key] += q * widen_eight(keys[key] + i);
   }
   const Eight a = pair_sums(pair_sums(sums[0], sums[1]), pair_sums(sums[2], sums[3]));
   const Eight b = pair_sums(pair_sums(sums[4], sums[5]), pair_sums(sums[6], sums[7]));
   Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
                __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
   for (; i < start + size; i++)
-    for (int key = 0; key < 8; key++) dots[key] += query[i] * keys[key][i];
+    for (int key = 0; key < 8; key++) dots[key] += query[i] * widen(keys[key][i]);
   return dots;
 }
 
@@ -219,14 +253,14 @@ inline void mix_values(const Attention& a, const float* weights, float factor, i
     Eight sums[Eights] = {};
     for (int token = 0; token < a.count; token++)
       for (int i = 0; i < Eights; i++)
-        sums[i] += weights[token] * load<Eight>(a.tokens[token] + values + start + 8 * i, 8);
+        sums[i] += weights[token] * widen_eight(a.tokens[token] + values + start + 8 * i);
     for (int i = 0; i < Eights; i++) store(a.out + start + 8 * i, sums[i] * factor, 8);
   }
   if constexpr (Eights > 1) return mix_values<Eights - 1>(a, weights, factor, start, end);
   for (; start < end; start++) {
     float sum = 0;
     for (int token = 0; token < a.count; token++)
-      sum += weights[token] * a.tokens[token][values + start];
+      sum += weights[token] * widen(a.tokens[token][values + start]);
     a.out[start] = sum * factor;
   }
 }
@@ -236,10 +270,14 @@ void attend(const Attention& attention) {
   const int stride = (a.count + 15) / 16 * 16;
   const float scale = 1 / __builtin_sqrtf(float(a.head_size));
   for (int first = 0; first < a.count; first += 8) {
-    const float* keys[8];
+    const Bfloat* keys[8];
     for (int i = 0; i < 8; i++)
       keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
     for (int head = 0; head < a.heads; head++) {
+      // Tokens are scattered, so the hardware cannot guess the next eight.
+      for (int token = first + 8; token < first + 16 && token < a.count; token++)
+        for (int i = 2 * head * a.head_size; i < 2 * (head + 1) * a.head_size; i += 32)
+          __builtin_prefetch(a.tokens[token] + a.offset + i, 0, 2);
       Eight scores = dot_eight(a.query, keys, head * a.head_size, a.head_size) * scale;
       if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);
       store(a.scores + head * stride + first, scores, 8);
@@ -261,7 +299,7 @@ void attend(const Attention& attention) {
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name, multiply, quantize, normalize, activate, attend, exp_sum, at_least};
+  return {name, multiply, quantize, narrow, normalize, activate, attend, exp_sum, at_least};
 }
 
 }  // namespace

@@ -36,22 +36,22 @@ int8_t* Arena::allocate(size_t bytes) {
   return static_cast<int8_t*>(std::memset(start, 0, bytes));
 }
 
-void QuantizedRows::resize(int rows, int width) {
-  width_ = width, depth_ = int(round_up(width, kGroup));
+void QuantizedRows::resize(int rows, int width, bool coarse) {
+  width_ = width, depth_ = int(round_up(width, kInputAlignment)), coarse_ = coarse;
   bytes_.resize(
       std::max(bytes_.size(), size_t(rows) * depth_));  // stale padding meets zero weights
   scales_.resize(rows);
 }
 
 void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
-  scales_[row] = kernel.quantize(x, width_, &bytes_[size_t(row) * depth_]);
+  scales_[row] = kernel.quantize(x, width_, coarse_, &bytes_[size_t(row) * depth_]);
 }
 
 Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
                std::vector<float> bias)
     : outputs_(outputs),
       inputs_(inputs),
-      depth_(int(round_up(inputs, kGroup))),
+      depth_(int(round_up(inputs, kInputAlignment))),
       scales_(scales, scales + outputs),
       bias_(std::move(bias)) {
   const size_t padded = round_up(outputs, kOutputAlignment);
@@ -84,8 +84,8 @@ size_t Matrix::place(int row, int input) const {
 void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
                               float* out, size_t stride, bool accumulate) const {
   kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
-                   scales_.data(), sums_.data(), bias_.data(), first, last, out, stride,
-                   accumulate});
+                   scales_.data(), sums_.data(), bias_.data(), first, last, out, stride, accumulate,
+                   x.coarse_});
 }
 
 void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,

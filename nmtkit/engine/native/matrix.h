@@ -23,13 +23,14 @@ class Arena {
 
 class QuantizedRows {
  public:
-  void resize(int rows, int width);
+  void resize(int rows, int width, bool coarse);
   void set(const Kernel& kernel, int row, const float* x);
   int rows() const { return int(scales_.size()); }
 
  private:
   friend class Matrix;
   int width_ = 0, depth_ = 0;
+  bool coarse_ = false;
   std::vector<uint8_t> bytes_;
   std::vector<RowScale> scales_;
 };

@@ -52,8 +52,8 @@ void Pass::normalize(const Norm& norm, const float* x, float* out) const {
                     config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
 }
 
-void Pass::quantize_stream(const Norm& norm) {
-  quantized_.resize(rows(), config_.width);
+void Pass::quantize_stream(const Norm& norm, bool coarse) {
+  quantized_.resize(rows(), config_.width, coarse);
   each_row(config_.width, [&](int row, float* scratch) {
     const float* x = &stream_[size_t(row) * config_.width];
     if (config_.pre_norm) normalize(norm, x, scratch);
@@ -62,7 +62,7 @@ void Pass::quantize_stream(const Norm& norm) {
 }
 
 void Pass::enter(const Sublayer& sublayer) {
-  quantize_stream(sublayer.norm);
+  quantize_stream(sublayer.norm, /*coarse=*/true);
   expanded_width_ = sublayer.input.outputs();
   grow(expanded_, rows() * expanded_width_);
   sublayer.input.multiply(kernel_, crew, quantized_, expanded_.data());
@@ -95,7 +95,7 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
   for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
-  quantized_.resize(rows(), int(inner));
+  quantized_.resize(rows(), int(inner), /*coarse=*/true);
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
         relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
@@ -109,7 +109,7 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
 
 void Pass::feed_forward(const Sublayer& sublayer) {
   enter(sublayer);
-  quantized_.resize(rows(), config_.ffn);
+  quantized_.resize(rows(), config_.ffn, /*coarse=*/!config_.gated);  // gates make outliers
   each_row(expanded_width_, [&](int row, float*) {
     float* x = &expanded_[row * expanded_width_];
     kernel_.activate(x, config_.ffn, config_.activation, config_.gated ? x + config_.ffn : nullptr);
@@ -119,7 +119,7 @@ void Pass::feed_forward(const Sublayer& sublayer) {
 }
 
 const QuantizedRows& Pass::finish(const Stack& stack) {
-  quantize_stream(stack.norm);
+  quantize_stream(stack.norm, /*coarse=*/false);  // an error here goes straight into the scores
   return quantized_;
 }
 

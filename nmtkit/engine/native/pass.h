@@ -9,7 +9,7 @@ namespace nmtkit {
 
 // The tokens that one row attends to.
 struct Keys {
-  const float* const* tokens;
+  const Bfloat* const* tokens;
   int count;
 };
 
@@ -36,7 +36,7 @@ class Pass {
   template <class Work>
   void each_row(size_t work_per_row, const Work& work);
   void normalize(const Norm& norm, const float* x, float* out) const;
-  void quantize_stream(const Norm& norm);
+  void quantize_stream(const Norm& norm, bool coarse);
   void enter(const Sublayer& sublayer);
   void leave(const Sublayer& sublayer);
 

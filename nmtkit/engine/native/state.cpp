@@ -15,8 +15,8 @@ void require_below(const std::vector<int>& values, int bound, const char* messag
 
 }  // namespace
 
-float* State::Sequence::append(size_t size) {
-  float* token = owned.emplace_back(new float[size]).get();
+Bfloat* State::Sequence::append(size_t size) {
+  Bfloat* token = owned.emplace_back(new Bfloat[size]).get();
   tokens.push_back(token);
   return token;
 }
@@ -54,7 +54,10 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   for (size_t index = first; index < last; index++)
     for (size_t position = 0; position < sources[index].size(); position++)
       tokens.push_back(sources[index][position]), positions.push_back(int(position));
-  std::vector<const float*> projected(tokens.size());
+  std::vector<Bfloat> seen(tokens.size() * pair_size_);
+  std::vector<const Bfloat*> projected;
+  for (size_t token = 0; token < tokens.size(); token++)
+    projected.push_back(&seen[token * pair_size_]);
   std::vector<Keys> keys;
   for (size_t index = first; index < last; index++)
     keys.insert(keys.end(), sources[index].size(),
@@ -65,14 +68,15 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   for (const Layer& layer : model_.encoder.layers) {
     const float* all = pass_.project_self(layer.attention);
     for (size_t token = 0; token < tokens.size(); token++)
-      projected[token] = all + token * 3 * inner;
-    pass_.attend(layer.attention, keys, inner, model_.encoder.relative_bias);
+      model_.kernel.narrow(all + (3 * token + 1) * inner, int(pair_size_),
+                           &seen[token * pair_size_]);
+    pass_.attend(layer.attention, keys, 0, model_.encoder.relative_bias);
     pass_.feed_forward(layer.ffn);
   }
   const QuantizedRows& states = pass_.finish(model_.encoder);
 
   const std::vector<Layer>& layers = model_.decoder.layers;
-  std::vector<float*> homes;
+  std::vector<Bfloat*> homes;
   for (size_t index = first; index < last; index++) {
     rows_[index].source = std::make_shared<Sequence>();
     for (size_t n = sources[index].size(); n--;)
@@ -82,7 +86,8 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   for (size_t depth = 0; depth < layers.size(); depth++) {
     layers[depth].memory.multiply(model_.kernel, pass_.crew, states, pairs.data());
     for (size_t token = 0; token < tokens.size(); token++)
-      std::copy_n(&pairs[token * pair_size_], pair_size_, homes[token] + depth * pair_size_);
+      model_.kernel.narrow(&pairs[token * pair_size_], int(pair_size_),
+                           homes[token] + depth * pair_size_);
   }
 }
 
@@ -96,7 +101,7 @@ void State::advance(const std::vector<int>& tokens) {
 
   const auto lease = hire();
   const std::vector<Layer>& layers = model_.decoder.layers;
-  std::vector<float*> homes;
+  std::vector<Bfloat*> homes;
   std::vector<Keys> pasts, sources;
   for (Row& row : rows_) {
     homes.push_back(row.past.append(layers.size() * pair_size_));
@@ -110,7 +115,7 @@ void State::advance(const std::vector<int>& tokens) {
     const size_t offset = depth * pair_size_;
     const float* projected = pass_.project_self(layer.attention);
     for (size_t row = 0; row < rows_.size(); row++)
-      std::copy_n(projected + (3 * row + 1) * inner, pair_size_, homes[row] + offset);
+      model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_), homes[row] + offset);
     pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
     if (config.encoder_layers) {
       pass_.project_query(layer.cross);

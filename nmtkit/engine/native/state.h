@@ -33,10 +33,10 @@ class State {
  private:
   // Tokens, each with its keys and values for every decoder layer: (layers, 2 * inner).
   struct Sequence {
-    std::vector<std::shared_ptr<float[]>> owned;
-    std::vector<const float*> tokens;
+    std::vector<std::shared_ptr<Bfloat[]>> owned;
+    std::vector<const Bfloat*> tokens;
 
-    float* append(size_t size);
+    Bfloat* append(size_t size);
     Keys keys() const { return {tokens.data(), int(tokens.size())}; }
   };
 

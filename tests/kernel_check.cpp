@@ -1,0 +1,78 @@
+// Decodes random models of odd shapes with the kernel that the CPU picks and with the portable
+// one. It needs no Python, so .ci/native can cross-compile it and run it under an emulator.
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <random>
+
+#include "state.h"
+
+using namespace nmtkit;
+
+struct RandomWeights : WeightSource {
+  std::mt19937 random{1};
+
+  Matrix matrix(Arena& arena, const std::string&, int outputs, int inputs,
+                std::vector<float> bias) override {
+    std::vector<int8_t> rows(size_t(outputs) * inputs);
+    for (int8_t& weight : rows) weight = int8_t(int(random() % 129) - 64);
+    const std::vector<float> scales(outputs, 1 / (37 * std::sqrt(float(inputs))));
+    return Matrix(arena, outputs, inputs, rows.data(), scales.data(), std::move(bias));
+  }
+
+  std::vector<float> floats(const std::string&, size_t count) override {
+    std::vector<float> values(count);
+    for (float& value : values) value = random() % 1000 / 1000.f;
+    return values;
+  }
+};
+
+std::vector<float> decode(const Config& config, const Kernel& kernel) {
+  RandomWeights weights;
+  const Model model(config, weights, kernel, 2);
+  State state(model, {{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
+  state.advance({0, 0});
+  state.select({0, 0, 0, 1, 1, 1, 1});
+  state.advance({1, 2, 3, 4, 5, 6, 7});
+  std::vector<float> log_probs(7 * config.target_size);
+  state.read([&](const OutputLayer& layer) { layer.all(log_probs.data()); });
+  return log_probs;
+}
+
+int main(int, char** arguments) {
+  const Kernel& picked = *available_kernels()[0];
+  if (std::strcmp(picked.name, arguments[1]))
+    return std::printf("the CPU picked %s\n", picked.name), 1;
+  std::mt19937 random(0);
+  const auto between = [&](int low, int high) { return low + int(random() % (high - low + 1)); };
+  const auto coin = [&] { return random() % 2 == 0; };
+  for (int trial = 0; trial < 40; trial++) {
+    const Config config = {10,
+                           between(10, 600),
+                           between(16, 90),
+                           between(1, 3),
+                           2 * between(1, 20),
+                           between(8, 130),
+                           1,
+                           2,
+                           16,
+                           Activation(trial % 4),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           coin(),
+                           1e-5f,
+                           3};
+    const std::vector<float> found = decode(config, picked), expected = decode(config, kPortable);
+    for (size_t i = 0; i < found.size(); i++)
+      if (!(std::abs(found[i] - expected[i]) < 0.05f))
+        return std::printf("trial %d: %f, not %f\n", trial, found[i], expected[i]), 1;
+  }
+  std::printf("%s agrees with the portable kernel\n", picked.name);
+}
