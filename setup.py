@@ -19,6 +19,7 @@ FLAGS = [
     "-Wno-psabi",
 ]
 X86_KERNELS = {
+    "int16_avx2.cpp": ["-mavx2", "-mfma"],
     "kernel_avx2.cpp": ["-mavx2", "-mfma"],
     "kernel_avx512.cpp": [
         "-mavx512f",
@@ -64,6 +65,7 @@ engine = Extension(
     include_dirs=[pybind11.get_include()],
     extra_compile_args=FLAGS,
     extra_link_args=["-pthread"],
+    libraries=["dl"],
     language="c++",
     optional=True,  # without a compiler the install goes on, and decoding uses torch
 )

@@ -66,6 +66,8 @@ def read_lines(
         try:
             while line := file.readline(longest + 3):
                 number += 1
+                if number == 1 and line[-1] != "\n" and line.count("\r") > 1:
+                    raise NmtkitError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
                 # A BOM can start any line of files that were joined with `cat`.
                 line = line.removesuffix("\n").rstrip("\r").removeprefix("\ufeff")
                 if _NOT_TEXT.search(line):

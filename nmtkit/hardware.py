@@ -4,6 +4,7 @@ import os
 from typing import Literal
 
 Device = Literal["auto", "cpu", "cuda", "mps"]
+Precision = Literal["auto", "fp32", "bf16", "int16"]
 
 
 def usable_cores() -> int:

@@ -93,6 +93,22 @@ def test_a_folder_is_converted_once_and_languages_find_the_prefix(cli):
     assert "en-de" in cli(*flags, "-s", "en", "-t", "ja", code=2).err
 
 
+def test_fine_tuning_keeps_the_task_prefix(cli):
+    save_t5(Path("hf"))
+    corpus = write(Path("c"), f"{SOURCE}\t{TARGET}\n")
+    nmtkit.preprocess(corpus, "work", valid=corpus, source_lang="en", target_lang="de")
+    progress = nmtkit.train(
+        "work", "tuned", finetune_from_model="hf", max_update=1, lr=0, device="cpu"
+    )
+    told = nmtkit.Translator(
+        "hf", backend="torch", device="cpu", source_lang="en", target_lang="de"
+    )
+    for translator in (told, nmtkit.Translator("tuned", backend="torch", device="cpu")):
+        assert next(translator.score([(SOURCE, TARGET)])).score == pytest.approx(
+            -progress.best, abs=1e-4
+        )
+
+
 @pytest.mark.parametrize(
     "change", [{"model_type": "bart"}, {"activation_function": "mish"}, {"normalize_before": True}]
 )

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,9 @@ TRADITIONAL = ["白日依山盡，黃河入海流。", "欲窮千里目（一作
 
 
 @pytest.fixture(scope="module")
-def poet():
-    return nmtkit.Poet()
+def poet(poem_model):
+    """All but untrained, so whatever holds of its poems holds by construction."""
+    return nmtkit.Poet(poem_model)
 
 
 def test_tones_are_the_old_ones():
@@ -191,19 +193,23 @@ def test_rhyme_script_and_free_verse(poet):
     )
 
 
-def test_a_seed_repeats_a_poem_and_none_gives_a_new_one(cli):
+def test_a_seed_repeats_a_poem_and_none_gives_a_new_one(cli, poem_model):
     def run(*flags):
-        return cli("poem", "--candidates", 8, *flags).out
+        return cli("poem", "--model", poem_model, "--candidates", 8, *flags).out
 
     assert run("--seed", 5) == run("--seed", 5)
     assert run() != run()
 
 
-def test_a_corpus_line_is_not_completed(poet):
-    assert all(
-        poem.lines[0] != "白日依山尽"
-        for poem in poet.write(start="白日依山", count=3, seed=1, top_k=1, candidates=1)
-    )
+def test_a_corpus_line_is_not_completed(poem_model):
+    def first_line():
+        options = {"start": "春风花月", "form": "free", "top_k": 1, "candidates": 1, "seed": 1}
+        return nmtkit.Poet("copy").write(**options)[0].lines[0]
+
+    shutil.copytree(poem_model, "copy")
+    favourite = first_line()
+    LineFingerprints.of([favourite], 1).save(Path("copy"))
+    assert first_line() != favourite
 
 
 @given(st.lists(st.text(HAN, min_size=5, max_size=5), min_size=1))
@@ -225,8 +231,8 @@ def test_fingerprints_miss_no_line(lines):
         (("--acrostic", "好" * 200), "limit"),
     ],
 )
-def test_impossible_requests_are_quoted(cli, flags, quoted):
-    assert quoted in cli("poem", *flags, code=2).err
+def test_impossible_requests_are_quoted(cli, poem_model, flags, quoted):
+    assert quoted in cli("poem", "--model", poem_model, *flags, code=2).err
 
 
 @pytest.mark.parametrize("arch", ["transformer", "char-lstm"])

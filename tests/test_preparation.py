@@ -30,6 +30,11 @@ def examples(split="train"):
             + "\r\n",
         ),
         ("gaps.tsv", "\n\t\n" + as_table(PAIRS).replace("\n", "\t\t\n\n")),
+        (
+            "quoted.tsv",
+            as_table([['"' + text.replace('"', '""') + '"' for text in pair] for pair in PAIRS]),
+        ),
+        ("coloured.txt", as_table([(f"\x1b[32m{a}\x1b[0m", b) for a, b in PAIRS])),
         ("headed.tsv", as_table([("id", "French", "English"), *[("1", b, a) for a, b in PAIRS]])),
         (
             "sheet.csv",
@@ -38,7 +43,7 @@ def examples(split="train"):
         ("sheet.csv", 'Hello, you.;Salut, toi.\n"""Go,"" he said.";« Va », dit-il.\n;\n'),
         ("packed.txt.gz", gzip.compress(as_table(PAIRS).encode(), mtime=0)),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_pairs_as_users_save_them(cli, name, content):
     cli("preprocess", "--train", write(Path(name), content), *LANGUAGES)

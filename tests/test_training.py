@@ -270,7 +270,7 @@ def test_wrong_calls_are_explained(cli, work, flags, hint):
 def test_the_model_grows_with_the_budget_and_the_corpus():
     def width(minutes, tokens):
         corpus = Split(1, tokens // 15, {"source": tokens, "target": tokens}, {})
-        machine = Machine.rate("cpu", 2, False, 1)
+        machine = Machine.rate("cpu", 2, "fp32", 1)
         return (
             Planner(
                 ARCHITECTURES["transformer"],

@@ -221,9 +221,8 @@ def test_one_translator_serves_many_threads(model):
         (("-t", "de"), 2, "translates en to fr"),
         (("--encoding", "utf-9"), 2, "unknown encoding"),
         (("--model", "nowhere"), 1, "no model at nowhere"),
-        (("--model", "tang-song-poems"), 1, "poem task"),
         (("missing.txt",), 1, "cannot read missing.txt"),
     ],
 )
-def test_wrong_calls_are_explained(cli, flags, code, hint):
-    assert hint in cli("translate", *flags, stdin="Hello.\n", code=code).err
+def test_wrong_calls_are_explained(cli, model, flags, code, hint):
+    assert hint in cli("translate", "--model", model, *flags, stdin="Hello.\n", code=code).err

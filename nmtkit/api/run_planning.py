@@ -1,35 +1,29 @@
 """Deciding what a `train` command means: its data, its model, and whether it resumes."""
 
-import hashlib
 import logging
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from nmtkit import files, limits, registry, settings, store
+from nmtkit.api import run_encoding
 from nmtkit.api.loading import find_model
-from nmtkit.architectures import Architecture, SequenceSettings, Sizes
-from nmtkit.convert.vectors import WordVectors, read_vectors
+from nmtkit.architectures import SequenceSettings, Sizes
+from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.models.building import count_parameters, outline
 from nmtkit.store import ModelConfig, ModelFolder
 from nmtkit.tasks import task_for
-from nmtkit.tasks.encoding import Encoding
 from nmtkit.text.scripts import scripts_in
-from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
+from nmtkit.text.vocabulary import Vocabularies
 from nmtkit.training import checkpoint
 from nmtkit.training.checkpoint import Progress, Run
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner, changed_by
 
 log = logging.getLogger(__name__)
-
-_SPARE_VECTORS = (
-    30_000  # common words kept beside the corpus's own, for text that a model meets later
-)
 
 
 @dataclass(frozen=True)
@@ -73,7 +67,13 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         _require_same(save_dir, "architecture", earlier.config.arch, arch)
         _require_same(save_dir, "data", earlier.identity["data"], work.digest())
 
-    encoding, vocabularies, vectors = _encode(work, arch, architecture, options, parent)
+    vectors = None
+    if parent:
+        encoding, vocabularies = run_encoding.for_finetuning(work, parent)
+    elif options.embeddings:
+        encoding, vocabularies, vectors = run_encoding.for_vectors(work, options.embeddings)
+    else:
+        encoding, vocabularies = run_encoding.for_architecture(work, arch)
     shards = encoding.shards(vocabularies)
     specials, labels = vocabularies.target.specials, work.corpus.labels
     paired = "pair" in shards.manifest.bounds
@@ -112,56 +112,6 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         )
         log.info(f"no limit was given, so training for {options.max_epoch} epochs")
     return Plan(run, options, vocabularies, shards, parent, vectors)
-
-
-def _encode(
-    work: WorkFolder,
-    arch: str,
-    architecture: Architecture,
-    options: TrainOptions,
-    parent: ModelFolder | None,
-) -> tuple[Encoding, Vocabularies, WordVectors | None]:
-    """The folder's own vocabulary, unless the run needs another, which then lives beside it."""
-    own = Encoding(work, work.path)
-    origin = own.origin()
-
-    def variant(name: str) -> Encoding:
-        return Encoding(work, work.path / "variants" / name)
-
-    if parent:
-        digest = Vocabularies.digest(parent.path)
-        encoding = (
-            own
-            if origin and Vocabularies.digest(own.vocabulary_folder) == digest
-            else variant(digest)
-        )
-        if encoding.origin() is None:
-            encoding.adopt(parent.vocabularies, chosen=False)
-        return encoding, parent.vocabularies, None
-    chosen = origin is not None and origin.chosen
-    wanted = settings.update(own.task.default_vocabulary, architecture.vocabulary)
-    if not options.embeddings:
-        encoding = own if chosen or wanted == own.task.default_vocabulary else variant(arch)
-        return encoding, encoding.vocabularies(wanted), None
-    if chosen and isinstance(own.vocabularies().source, ListVocabulary):
-        encoding, vocabularies = own, own.vocabularies()
-        tokens = {
-            v.token(index)
-            for v in (vocabularies.source, vocabularies.target)
-            for index in range(len(v))
-        }
-        return encoding, vocabularies, read_vectors(options.embeddings, keep=tokens)
-    whole_units = VocabularyOptions("char" if own.task.symbols else "word")
-    seen = own.learn_only(whole_units).source
-    spare = _SPARE_VECTORS if own.task.family == "classification" else 0
-    vectors = read_vectors(
-        options.embeddings, keep={seen.token(index) for index in range(len(seen))}, first=spare
-    )
-    encoding = variant(
-        "vectors-" + hashlib.sha256("\n".join(vectors.words).encode()).hexdigest()[:16]
-    )
-    fitted = replace(whole_units, min_freq=2)
-    return encoding, encoding.vocabularies(fitted, known=vectors.index.keys()), vectors
 
 
 def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -> ModelConfig:
@@ -208,6 +158,7 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> Mo
     changed = settings.checked(type(parent.config.network_settings), options.set)
     if fixed := changed.keys() - {"dropout"}:
         raise UsageError(f"fine-tuning can --set only dropout, not {min(fixed)}")
+    prefix = parent.config.prefix_for(corpus.source_lang, corpus.target_lang)
     return replace(
         parent.config,
         settings=parent.config.settings | changed,
@@ -216,7 +167,7 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> Mo
         source_normalizer=corpus.source_normalizer,
         target_normalizer=corpus.target_normalizer,
         scripts=(),
-        prefixes={},  # the data is read as it is, so the model now expects whatever that had
+        prefixes={f"{corpus.source_lang}-{corpus.target_lang}".lower(): prefix} if prefix else {},
         provenance={**parent.config.provenance, "finetuned_from": parent.path.name},
     )
 

@@ -44,21 +44,20 @@ class SourceReader:
 
     def _find_prefix(self, source: str | None, target: str | None) -> str:
         config = self._config
-        source, target = source and source.lower(), target and target.lower()
+        source, target = source or config.source_lang, target or config.target_lang
         if config.prefixes and not (source or target):
             log.warning(
                 "this model is told its task by a prefix; give -s and -t, or --source-prefix"
             )
         elif config.prefixes:
-            for pair in (f"{source or 'en'}-{target}", f"*-{target}"):
-                if pair in config.prefixes:
-                    return config.prefixes[pair]
+            if (prefix := config.prefix_for(source, target)) is not None:
+                return prefix
             known = ", ".join(config.prefixes)
             raise UsageError(
                 f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix"
             )
         for asked, known_language in ((source, config.source_lang), (target, config.target_lang)):
-            if asked and known_language and asked != known_language.lower():
+            if asked and known_language and asked.lower() != known_language.lower():
                 raise UsageError(
                     f"the model translates {config.source_lang} to {config.target_lang}, not {asked}"
                 )
@@ -95,11 +94,14 @@ class SourceReader:
 
     def spell(self, segment: Segment) -> list[str]:
         """The tokens after the prefix, as text."""
-        spelt = self._vocabulary.spell(self._prefix + segment.text)[self._prefix_length :]
+        spelt = self._vocabulary.spell(self._prefixed(segment.text))[self._prefix_length :]
         return [*spelt, self._vocabulary.token(self._vocabulary.specials.eos)]
 
+    def _prefixed(self, text: str) -> str:
+        return self._prefix + text.removeprefix(self._prefix)
+
     def _encode(self, text: str) -> list[int]:
-        return [*self._vocabulary.encode(self._prefix + text), self._vocabulary.specials.eos]
+        return [*self._vocabulary.encode(self._prefixed(text)), self._vocabulary.specials.eos]
 
     def _segment(self, text: str, tokens: list[int]) -> Segment:
         if len(tokens) > limits.SEQUENCE_TOKENS:

@@ -2,7 +2,6 @@
 
 import logging
 import time
-import tomllib
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -16,17 +15,17 @@ from nmtkit.api.run_planning import Plan, plan_run
 from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.batches import Batcher
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.errors import UsageError
 from nmtkit.hardware import usable_cores
 from nmtkit.models.building import build_network, count_parameters, load_network
-from nmtkit.models.devices import has_native_bf16, pick_device
+from nmtkit.models.devices import pick_device, pick_precision
 from nmtkit.store import ModelFolder
 from nmtkit.tasks import task_for
 from nmtkit.text.vocabulary import SPECIAL_TOKENS, Vocabularies
 from nmtkit.training import checkpoint
 from nmtkit.training.cluster import Cluster, join_cluster
 from nmtkit.training.learner import Learner, keep_freed_memory
-from nmtkit.training.options import TrainOptions
+from nmtkit.training.options import TrainOptions, read_options
 from nmtkit.training.recipe import Machine
 from nmtkit.training.trainer import Trainer
 
@@ -46,7 +45,7 @@ def train(
     `started` is the `time.monotonic()` from which `max_minutes` counts, by default now.
     """
     started = started or time.monotonic()
-    from_file = _read_config(config) if config else {}
+    from_file = read_options(config) if config else {}
     options = {
         name: str(value) if isinstance(value, Path) else value for name, value in options.items()
     }
@@ -60,26 +59,14 @@ def train(
         return trainer.progress
 
 
-def _read_config(path: files.PathLike) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(files.read_text(path))
-        return settings.checked(TrainOptions, values)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise NmtkitError(f"{path}: not valid TOML ({error})") from error
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from error
-
-
 def _assemble(
     work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: Cluster, started: float
 ) -> Trainer:
     if options.threads or cluster.size == 1:  # torchrun sets each process's share itself
         torch.set_num_threads(options.threads or min(usable_cores(), torch.get_num_threads()))
     keep_freed_memory()
-    bf16 = options.precision == "bf16" or (
-        options.precision == "auto" and has_native_bf16(cluster.device)
-    )
-    machine = Machine.rate(cluster.device.type, torch.get_num_threads(), bf16, cluster.size)
+    precision = pick_precision(options.precision, cluster.device)
+    machine = Machine.rate(cluster.device.type, torch.get_num_threads(), precision, cluster.size)
     with cluster.leader_first():
         plan = plan_run(work, save_dir, options, machine)
     run, recipe = plan.run, plan.run.recipe
@@ -91,7 +78,7 @@ def _assemble(
         recipe.batch_size,
         recipe.max_positions,
     )
-    learner = Learner(_initial_network(plan), recipe, batcher, cluster, bf16)
+    learner = Learner(_initial_network(plan), recipe, batcher, cluster, precision)
     if run.progress.updates:
         log.info(f"resuming from update {run.progress.updates}")
         learner.restore(checkpoint.load_tensors(save_dir))
@@ -101,7 +88,7 @@ def _assemble(
     log.info(
         f"{run.config.arch}: {count_parameters(learner.network):,} parameters, {recipe.optimizer} at {recipe.lr:.2g}, "
         f"batches of {f'{recipe.batch_size} examples' if recipe.batch_size else f'{recipe.max_tokens} tokens'}, "
-        f"{'bf16' if bf16 else 'fp32'} on {cluster.size} × {cluster.device.type}"
+        f"{precision} on {cluster.size} × {cluster.device.type}"
     )
     inspection = Inspection(work, folder, recipe.best_checkpoint_metric == "bleu")
     return Trainer(run, folder, learner, plan.options, inspection, started)

@@ -71,8 +71,9 @@ class Translator:
     @classmethod
     def around(cls, folder: ModelFolder, decoder: Decoder) -> "Translator":
         """For a network that is already in memory, such as one in training."""
-        translator = cls.__new__(cls)
-        translator._assemble(SourceReader(folder, source_prefix=""), [decoder], Runtime(), None)
+        translator, config = cls.__new__(cls), folder.config
+        prefix = config.prefix_for(config.source_lang, config.target_lang) or ""
+        translator._assemble(SourceReader(folder, source_prefix=prefix), [decoder], Runtime(), None)
         return translator
 
     def _assemble(

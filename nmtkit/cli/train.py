@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from typer import Argument, Context, Exit, Option
 
 from nmtkit.cli import common
+from nmtkit.hardware import Precision
 
 
 def command(
@@ -88,7 +89,7 @@ def command(
         str | None, Option(metavar="DIR", help="Also log for TensorBoard.")
     ] = None,
     precision: Annotated[
-        Literal["auto", "fp32", "bf16"] | None, Option(help="auto takes bf16 where it is native.")
+        Precision | None, Option(help="auto takes the fastest that the hardware has.")
     ] = None,
     device: common.Device = None,
     threads: common.Threads = None,

@@ -81,10 +81,7 @@ def _read_table(
                 f"{where}: no {separator} between source and target in {excerpt(cells[0])}"
             )
         if "".join(cells[width:]).strip():
-            cause = "; its lines seem to end in CR alone" if "\r" in "".join(cells) else ""
-            raise NmtkitError(
-                f"{where}: {len(cells)} columns, where at most {width} were expected{cause}"
-            )
+            raise NmtkitError(f"{where}: {len(cells)} columns, where at most {width} were expected")
         if len(cells) > 2 and columns == [0, 1] and cells[0].strip().isdigit() and cells[2].strip():
             _refuse_numbered_rows(opening, delimiter, where)
         yield cells[columns[0]], cells[columns[1]]

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from nmtkit import files, limits
 from nmtkit.errors import NmtkitError
@@ -10,23 +11,27 @@ from nmtkit.errors import NmtkitError
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
 
+_OPENING_LINES = 200
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
 def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:
-    if delimiter == "\t":
-        return ((number, _tab_cells(line)) for number, line in enumerate(lines, 1))
-    return _csv_rows(lines, delimiter, path)
+    if delimiter != "\t":
+        return _csv_rows(lines, delimiter, path)
+    lines = iter(lines)
+    opening = list(islice(lines, _OPENING_LINES))
+    filled = [cell for line in opening for cell in line.split("\t") if cell.strip()]
+    all_quoted = len(filled) > 2 and all(map(_QUOTED_CELL.fullmatch, filled))
+    numbered = enumerate(chain(opening, lines), 1)
+    return ((number, _tab_cells(line, all_quoted)) for number, line in numbered)
 
 
-def _tab_cells(line: str) -> list[str]:
-    """Corpora do not quote, and have stray quotation marks, so a CSV parser would join their lines."""
+def _tab_cells(line: str, all_quoted: bool) -> list[str]:
+    """Corpora have stray quotation marks, at which a CSV parser would join their lines."""
     cells = line.split("\t")
     if '"' not in line:
         return cells
-    if all(_QUOTED_CELL.fullmatch(cell) for cell in cells) and len(cells) > 2:
-        return [_unquote(cell) for cell in cells]
-    return [_unquote(cell) if '""' in cell else cell for cell in cells]
+    return [_unquote(cell) if all_quoted or '""' in cell else cell for cell in cells]
 
 
 def _unquote(cell: str) -> str:

@@ -1,9 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nmtkit.protocols import State, Tokens
+from nmtkit.protocols import Floats, State, Tokens
 
 def kernels() -> list[str]: ...
+def int16_products_available() -> bool: ...
+def int16_product(a: Floats, b: Floats, out: Floats, accumulate: bool, threads: int) -> None: ...
 
 class Model:
     def __init__(

@@ -7,6 +7,7 @@ from torch.nn import functional
 from nmtkit.architectures import ClassifierSettings, Sizes
 from nmtkit.errors import UsageError
 from nmtkit.models.parts import Dropout, Embedding, Loss, Memory, Tensors
+from nmtkit.models.products import Linear
 from nmtkit.models.sequence import build_encoder
 from nmtkit.protocols import Specials
 
@@ -16,10 +17,10 @@ _WORD_DROPOUT = 0.03  # teaches the model what to do with words that it does not
 def perceptron(inputs: int, width: int, outputs: int, dropout: float) -> nn.Sequential:
     return nn.Sequential(
         Dropout(dropout),
-        nn.Linear(inputs, width),
+        Linear(inputs, width),
         nn.ReLU(),
         Dropout(dropout),
-        nn.Linear(width, outputs),
+        Linear(width, outputs),
     )
 
 

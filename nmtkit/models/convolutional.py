@@ -7,6 +7,7 @@ from torch.nn import functional
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.attention import SourceAttention
 from nmtkit.models.parts import Decoder, Dropout, Memory, Sinusoids, Tensors, places, resize
+from nmtkit.models.products import Linear
 
 
 class GatedConvolution(nn.Module):
@@ -14,7 +15,7 @@ class GatedConvolution(nn.Module):
         super().__init__()
         self.kernel = settings.kernel
         self.norm = nn.LayerNorm(settings.width)
-        self.window = nn.Linear(settings.kernel * settings.width, 2 * settings.width)
+        self.window = Linear(settings.kernel * settings.width, 2 * settings.width)
 
     def forward(self, padded: Tensor) -> Tensor:  # (B, T + kernel - 1, D) -> (B, T, D)
         length = padded.shape[1] - self.kernel + 1
@@ -62,9 +63,9 @@ class ConvolutionalDecoder(ConvolutionStack, Decoder):
         if settings.encoder != "none":
             self.attention = SourceAttention(width, additive=settings.attention == "additive")
             self.queries = nn.ModuleList(
-                nn.Sequential(nn.LayerNorm(width), nn.Linear(width, width)) for _ in self.layers
+                nn.Sequential(nn.LayerNorm(width), Linear(width, width)) for _ in self.layers
             )
-            self.outputs = nn.ModuleList(nn.Linear(width, width) for _ in self.layers)
+            self.outputs = nn.ModuleList(Linear(width, width) for _ in self.layers)
 
     def read(self, memory: Memory | None) -> Tensors:
         return {} if memory is None or self.attention is None else self.attention.read(memory)

@@ -3,7 +3,8 @@
 import torch
 
 from nmtkit.errors import NmtkitError
-from nmtkit.hardware import Device
+from nmtkit.hardware import Device, Precision
+from nmtkit.models.products import int16_is_available
 
 
 def pick_device(wanted: Device) -> torch.device:
@@ -17,6 +18,18 @@ def pick_device(wanted: Device) -> torch.device:
     if not present[wanted]:
         raise NmtkitError(f"--device {wanted}: torch {torch.__version__} finds no such device here")
     return torch.device(wanted)
+
+
+def pick_precision(wanted: Precision, device: torch.device) -> Precision:
+    has_int16 = device.type == "cpu" and int16_is_available()
+    if wanted == "int16" and not has_int16:
+        raise NmtkitError("--precision int16 needs the native engine, on an x86 CPU with AVX2")
+    if wanted != "auto":
+        return wanted
+    if has_native_bf16(device):
+        return "bf16"
+    # With AVX-512, floats are already as wide as our integers.
+    return "int16" if has_int16 and torch.backends.cpu.get_cpu_capability() == "AVX2" else "fp32"
 
 
 def has_native_bf16(device: torch.device) -> bool:

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from nmtkit.architectures import ClassifierSettings, Sizes
 from nmtkit.models.classifiers import TextClassifier, compared, perceptron, pooled
 from nmtkit.models.parts import Dropout, Memory
+from nmtkit.models.products import Linear
 from nmtkit.models.sequence import build_encoder
 
 
@@ -24,7 +25,7 @@ class DecomposableAttention(TextClassifier):
     def __init__(self, settings: ClassifierSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
         width, dropout = settings.width, settings.dropout
-        self.project = nn.Linear(settings.embedding_size, width, bias=False)
+        self.project = Linear(settings.embedding_size, width, bias=False)
         self.attend = perceptron(width, width, width, dropout)
         self.compare = perceptron(2 * width, width, width, dropout)
         self.aggregate = perceptron(2 * width, width, sizes.target, dropout)
@@ -48,9 +49,7 @@ class Esim(TextClassifier):
         super().__init__(settings, sizes)
         width = settings.width
         self.encoder = build_encoder(settings)
-        self.project = nn.Sequential(
-            Dropout(settings.dropout), nn.Linear(4 * width, width), nn.ReLU()
-        )
+        self.project = nn.Sequential(Dropout(settings.dropout), Linear(4 * width, width), nn.ReLU())
         self.composer = build_encoder(replace(settings, embedding=width))
         self.head = perceptron(4 * width, width, sizes.target, settings.dropout)
         self.similarity = nn.Parameter(torch.tensor(5.0))

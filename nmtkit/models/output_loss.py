@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from nmtkit.models.parts import Loss
+from nmtkit.models.products import product
 
 _CHUNK_LOGITS = {"cpu": 1 << 21}
 _LARGE_CHUNK = 1 << 28
@@ -29,28 +30,20 @@ class _FusedLoss(torch.autograd.Function):
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
             chosen = targets[rows, None]
-            logits = x[rows] @ matrix.T
+            logits = product(x[rows], matrix.T)
             if bias is not None:
                 logits += bias
             chosen_logit[rows] = logits.gather(1, chosen)[:, 0]
             errors = torch.softmax(logits, dim=1, out=logits)
             probability = errors.gather(1, chosen)
             chosen_probability[rows] = probability[:, 0]
-            errors.scatter_(1, chosen, probability - (1 - smoothing))
-            torch.mm(errors, matrix, out=hidden_grad[rows])
-            if dtype == weight.dtype:
-                weight_grad.addmm_(errors.T, counted[rows])
-            else:
-                weight_grad += errors.T @ counted[rows]
+            errors.scatter_(1, chosen, probability - (1 - smoothing)).sub_(smoothing / size)
+            hidden_grad[rows] = product(errors, matrix)
+            product(errors.T, counted[rows], add_to=weight_grad)
             if bias_grad is not None:
                 bias_grad += counts[rows].to(dtype) @ errors
-        # Smoothing spreads evenly over the vocabulary, so its share needs only the mean row.
-        mean_row = weight.mean(0)
-        mean_logit = hidden.float() @ mean_row + (0 if bias is None else bias.mean())
-        weight_grad -= counted.sum(0, dtype=torch.float32) * (smoothing / size)
-        if bias_grad is not None:
-            bias_grad -= counts.sum() * (smoothing / size)
-        ctx.grads = ((hidden_grad - smoothing * mean_row) * counts[:, None], weight_grad, bias_grad)
+        ctx.grads = (hidden_grad * counts[:, None], weight_grad, bias_grad)
+        mean_logit = hidden.float() @ weight.mean(0) + (0 if bias is None else bias.mean())
         nll = -(chosen_probability.clamp_min(1e-37).log() * counts).sum()
         ctx.mark_non_differentiable(nll)
         return nll + smoothing * ((chosen_logit - mean_logit) * counts).sum(), nll

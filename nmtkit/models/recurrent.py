@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.attention import SourceAttention
 from nmtkit.models.parts import Decoder, Dropout, Memory, Tensors, reverse_within
+from nmtkit.models.products import Linear
 
 
 class TorchCell(nn.Module):
@@ -44,7 +45,7 @@ class ConvLstmCell(nn.Module):
         super().__init__()
         self.length = next(length for length in (4, 3, 2, 1) if width % length == 0)
         channels = width // self.length
-        self.strip = nn.Linear(inputs, width, bias=False)
+        self.strip = Linear(inputs, width, bias=False)
         self.from_input = nn.Conv1d(channels, 4 * channels, kernel, padding="same")
         self.from_state = nn.Conv1d(channels, 4 * channels, kernel, padding="same", bias=False)
 
@@ -119,7 +120,7 @@ class RecurrentDecoder(Decoder):
         self.attention = None
         if reads and settings.attention != "none":
             self.attention = SourceAttention(width, additive=settings.attention == "additive")
-            self.combine = nn.Linear(2 * width, width)
+            self.combine = Linear(2 * width, width)
         # A tied output layer expects unit-sized features, and a cell's are much smaller.
         self.norm = nn.LayerNorm(width) if settings.tie_output else nn.Identity()
 

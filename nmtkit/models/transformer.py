@@ -11,6 +11,7 @@ from torch.nn import functional
 from nmtkit import positions
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.parts import Decoder, Dropout, Memory, Sinusoids, Tensors, places, resize
+from nmtkit.models.products import Linear
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -41,8 +42,8 @@ class Sublayer(nn.Module):
         super().__init__()
         self.settings = settings
         self.norm = _norm(settings)
-        self.input = nn.Linear(settings.width, expanded, settings.bias)
-        self.output = nn.Linear(inner, settings.width, settings.bias)
+        self.input = Linear(settings.width, expanded, settings.bias)
+        self.output = Linear(inner, settings.width, settings.bias)
         self.dropout = Dropout(settings.dropout)
 
     def enter(self, x: Tensor) -> Tensor:
@@ -89,7 +90,7 @@ class CrossAttention(Sublayer):
     def __init__(self, settings: EncoderSettings) -> None:
         inner = settings.heads * settings.head_size
         super().__init__(settings, inner, inner)
-        self.memory = nn.Linear(settings.width, 2 * inner, settings.bias)
+        self.memory = Linear(settings.width, 2 * inner, settings.bias)
 
     def read(self, states: Tensor) -> Tensor:  # (B, S, D) -> (B, S, 2, H, d)
         return self.memory(states).unflatten(-1, (2, self.settings.heads, -1))

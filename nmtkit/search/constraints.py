@@ -89,12 +89,16 @@ class BannedText:
 def _can_end(phrase: str, piece: str) -> bool:
     if piece == "\ufffd":  # one byte of a character
         return not phrase[-1].isascii()
-    return phrase in piece or any(
-        phrase.endswith(piece[:size]) for size in range(1, len(piece) + 1)
-    )
+    sizes = [size for size in range(1, len(piece) + 1) if phrase.endswith(piece[:size])]
+    runs_on = [_has_edge(phrase[-1]) and piece[size : size + 1].isalnum() for size in sizes]
+    return phrase in piece or not all(runs_on)
+
+
+def _has_edge(character: str) -> bool:
+    return character.isalnum() and not is_han(character)
 
 
 def whole_words(phrase: str) -> str:
     """A pattern for `phrase` where it is not part of a longer word; Chinese has no such edges."""
-    start, end = (edge.isalnum() and not is_han(edge) for edge in (phrase[:1], phrase[-1:]))
+    start, end = _has_edge(phrase[:1]), _has_edge(phrase[-1:])
     return r"(?<!\w)" * start + re.escape(phrase) + r"(?!\w)" * end

@@ -13,7 +13,7 @@ from nmtkit.settings import require_range
 
 log = logging.getLogger(__name__)
 
-_WIDEST_LEVEL = 2000  # rows, which bounds memory
+_LEVEL_SCORES = 1 << 24  # rows times vocabulary in one step, which bounds memory
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Exhaustive:
             # A total can only fall, so the most it can score is with the kindest length it can reach.
             kindest = max((longest + 1) ** self.lenpen, (frontier.steps + 2) ** self.lenpen)
             promising = np.flatnonzero(totals > _bound(found, job.nbest) * kindest)
-            room = min(_WIDEST_LEVEL, left)
+            room = min(_LEVEL_SCORES // totals.shape[1], left)
             if (
                 len(promising) > room
             ):  # exactness is lost, so spread what is left over the steps to come
@@ -59,7 +59,7 @@ class Exhaustive:
             frontier.extend(rows, tokens, log_probs[rows, tokens])
         if not exact:
             log.warning(
-                f"exhaustive search ran out of its budget of {self.budget:,} nodes ({_WIDEST_LEVEL:,} a step), "
+                f"exhaustive search ran out of its budget of {self.budget:,} nodes, "
                 "so some results are not proven best; --lenpen 0 prunes far more"
             )
         return best_of(list(found.values()), job.nbest)

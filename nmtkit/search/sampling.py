@@ -13,8 +13,8 @@ from nmtkit.settings import require_range
 
 
 def draw(log_probs: Floats, top_p: float, uniforms: NDArray[np.float64]) -> Ints:
-    """Columns of log_probs (rows, k), sorted best first, one for each of uniforms (rows, draws)."""
-    weights = np.exp(log_probs - log_probs[:, :1].clip(min=-1e30))
+    """Columns of log_probs (rows, k), one for each of uniforms (rows, draws). top_p needs them sorted."""
+    weights = np.exp(log_probs - log_probs.max(axis=1, keepdims=True).clip(min=-1e30))
     cumulative = weights.cumsum(axis=1, dtype=np.float64)
     last = (cumulative >= top_p * cumulative[:, -1:]).argmax(axis=1)
     mass = cumulative[np.arange(len(last)), last]
@@ -59,5 +59,7 @@ class Sample:
         if self.top_k:
             return frontier.candidates(self.top_k)
         log_probs = frontier.distribution()
+        if self.top_p == 1:
+            return np.broadcast_to(np.arange(log_probs.shape[1]), log_probs.shape), log_probs
         ids = np.argsort(-log_probs, axis=1)
         return ids, np.take_along_axis(log_probs, ids, 1)

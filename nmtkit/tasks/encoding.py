@@ -49,6 +49,8 @@ class Encoding:
 
     work: WorkFolder
     root: Path
+    source_prefix: str = ""
+    """Put before each source that lacks it, for a model that is told its task that way."""
 
     @cached_property
     def task(self) -> Task:
@@ -143,6 +145,9 @@ class Encoding:
             Manifest(*self._digests(), bounds, splits).save(scratch)
         return ShardSet.open(folder)
 
+    def _prefixed(self, example: Example) -> Example:
+        return self.source_prefix + example[0].removeprefix(self.source_prefix), *example[1:]
+
     def _digests(self) -> tuple[str, str]:
         return self.work.digest(), Vocabularies.digest(self.vocabulary_folder)
 
@@ -152,7 +157,7 @@ class Encoding:
         count = math.ceil(sum(path.stat().st_size for path in self.work.files(split)) / shard_bytes)
         tally, written = _Tally(vocabularies), 0
         with progress.bar(desc=f"binarizing {split}", unit=" examples") as bar:
-            for hand in _deal(self.work.examples(split), count, folder):
+            for hand in _deal(map(self._prefixed, self.work.examples(split)), count, folder):
                 parts = []
                 while chunk := list(islice(hand, _CHUNK)):
                     parts.append(tally.add(self.task, chunk, split))

@@ -11,6 +11,8 @@ from torch import Tensor, nn
 
 from nmtkit.data.batches import Batch, Batcher
 from nmtkit.errors import NmtkitError
+from nmtkit.hardware import Precision
+from nmtkit.models.products import int16_products
 from nmtkit.training.cluster import Cluster
 from nmtkit.training.optimizers import build_optimizers
 from nmtkit.training.options import Recipe
@@ -28,9 +30,15 @@ def keep_freed_memory() -> None:
 
 class Learner:
     def __init__(
-        self, network: nn.Module, recipe: Recipe, batcher: Batcher, cluster: Cluster, bf16: bool
+        self,
+        network: nn.Module,
+        recipe: Recipe,
+        batcher: Batcher,
+        cluster: Cluster,
+        precision: Precision,
     ) -> None:
-        self.recipe, self.batcher, self.cluster, self.bf16 = recipe, batcher, cluster, bf16
+        self.recipe, self.batcher, self.cluster = recipe, batcher, cluster
+        self.bf16, self.int16 = precision == "bf16", precision == "int16"
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(
                 not (recipe.freeze_embeddings and name.endswith("embedding.weight"))
@@ -39,7 +47,7 @@ class Learner:
         """What is validated and published: a running average of the weights."""
         self.network = network.to(cluster.device).train()
         self.optimizers = build_optimizers(
-            network, recipe, torch.bfloat16 if bf16 else torch.float32
+            network, recipe, torch.bfloat16 if self.bf16 else torch.float32
         )
         self._parallel = cluster.wrap(network)
         self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -57,7 +65,7 @@ class Learner:
             postponed = (
                 getattr(self._parallel, "no_sync", nullcontext) if remaining else nullcontext
             )
-            with postponed():
+            with postponed(), int16_products(self.int16):
                 with torch.autocast(cluster.device.type, torch.bfloat16, enabled=self.bf16):
                     loss = self._parallel(self._tensors(batch), recipe.label_smoothing)
                 (loss.objective * weight).backward()
@@ -69,7 +77,8 @@ class Learner:
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = rate
-            optimizer.step()
+            with int16_products(self.int16):
+                optimizer.step()
             optimizer.zero_grad()
         self._average(number)
         return nll

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+from nmtkit.models.products import products
 from nmtkit.training.options import Recipe
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024)
@@ -32,11 +33,13 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     a, b, c = _NEWTON_SCHULZ
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
     for step in range(_NEWTON_SCHULZ_STEPS):
-        gram = x @ x.mT
+        gram = products(x, x.mT)
         if not step:  # a tighter bound on the spectral norm than Frobenius', which saves a step
             bound = gram.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
             x, gram = x * bound.rsqrt(), gram / bound
-        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        factor = products(gram, gram).mul_(c).add_(gram, alpha=b)
+        factor.diagonal(dim1=1, dim2=2).add_(a)
+        x = products(factor, x)
     return x
 
 

@@ -1,11 +1,12 @@
 """Training options. Names follow fairseq's flags, and None means that the recipe decides."""
 
+import tomllib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nmtkit import limits
-from nmtkit.errors import UsageError
-from nmtkit.hardware import Device
+from nmtkit import files, limits, settings
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.hardware import Device, Precision
 from nmtkit.settings import require_range
 
 
@@ -43,7 +44,7 @@ class TrainOptions:
     tensorboard_logdir: str | None = None
     # Hardware
     device: Device = "auto"
-    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    precision: Precision = "auto"
     threads: int | None = None
 
     def __post_init__(self) -> None:
@@ -82,3 +83,14 @@ class Recipe:
     update_freq: int = 1
     seed: int = 1
     freeze_embeddings: bool = False
+
+
+def read_options(path: files.PathLike) -> dict[str, Any]:
+    """The `TrainOptions` that a TOML file sets."""
+    try:
+        values = tomllib.loads(files.read_text(path))
+        return settings.checked(TrainOptions, values)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise NmtkitError(f"{path}: not valid TOML ({error})") from error
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from error

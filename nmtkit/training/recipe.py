@@ -49,10 +49,9 @@ class Machine:
     processes: int = 1
 
     @classmethod
-    def rate(cls, device: str, threads: int, bf16: bool, processes: int) -> "Machine":
-        each = {"cuda": 2e13 if bf16 else 3e12, "mps": 6e11}.get(
-            device, 4e10 * threads**0.9 * (1.6 if bf16 else 1)
-        )
+    def rate(cls, device: str, threads: int, precision: str, processes: int) -> "Machine":
+        cpu = 4e10 * threads**0.9 * {"fp32": 1, "int16": 1.25, "bf16": 1.6}[precision]
+        each = {"cuda": 3e12 if precision == "fp32" else 2e13, "mps": 6e11}.get(device, cpu)
         return cls(each * processes, device != "cpu", processes)
 
 

@@ -71,9 +71,12 @@ def check(lines: Sequence[str]) -> Verdict:
     rhyme = main_rhyme(lines, level_only=form is not None)
     if length not in (5, 7):
         return Verdict(lines, None, None, rhyme, faults)
-    judged = {s: [*_tone_faults(lines, s), *_rhyme_faults(lines, s, rhyme)] for s in forms.SCHEMES}
-    scheme = min(judged, key=lambda scheme: len(judged[scheme]))
-    return Verdict(lines, form, scheme, rhyme, faults + judged[scheme])
+    tones = [tuple(map(tones_of, line)) for line in lines]
+    judged = {s: (_off_tone(tones, s), list(_rhyme_faults(lines, s, rhyme))) for s in forms.SCHEMES}
+    scheme = min(judged, key=lambda scheme: sum(map(len, judged[scheme])))
+    off_tone, off_rhyme = judged[scheme]
+    faults += [_tone_fault(lines[index], index, scheme) for index in off_tone]
+    return Verdict(lines, form, scheme, rhyme, faults + off_rhyme)
 
 
 def main_rhyme(lines: Sequence[str], level_only: bool = False) -> RhymeGroup | None:
@@ -93,23 +96,24 @@ def _fits(tones: tuple[str, ...], kind: str) -> bool:
     return not options or any(all(map(str.__contains__, tones, pattern)) for pattern in options)
 
 
-def _tone_faults(lines: list[str], scheme: str) -> Iterator[Fault]:
-    tones = [tuple(map(tones_of, line)) for line in lines]
-    for index, line in enumerate(lines):
-        kind = forms.line_type(scheme, index)
-        repaired = (
-            kind == "A"
-            and index + 1 < len(lines)
-            and _fits(tones[index], "a")
-            and _fits(tones[index + 1], "b")
-        )
-        if not repaired and not _fits(tones[index], kind):
-            pattern = forms.closest_patterns(line, kind, len(line))[0]
-            wrong = ", ".join(
-                f"{line[place]} should be {pattern[place]}"
-                for place in forms.misfits(line, pattern)
-            )
-            yield Fault("tone", index + 1, f"the tones break {pattern}: {wrong}")
+def _off_tone(tones: list[tuple[str, ...]], scheme: str) -> list[int]:
+    """The lines that fit no pattern of their type, and are not repaired by the next."""
+
+    def is_repaired(index: int) -> bool:
+        return index + 1 < len(tones) and _fits(tones[index], "a") and _fits(tones[index + 1], "b")
+
+    kinds = (forms.line_type(scheme, index) for index in range(len(tones)))
+    return [
+        index
+        for index, kind in enumerate(kinds)
+        if not _fits(tones[index], kind) and not (kind == "A" and is_repaired(index))
+    ]
+
+
+def _tone_fault(line: str, index: int, scheme: str) -> Fault:
+    pattern = forms.closest_patterns(line, forms.line_type(scheme, index), len(line))[0]
+    wrong = (f"{line[place]} should be {pattern[place]}" for place in forms.misfits(line, pattern))
+    return Fault("tone", index + 1, f"the tones break {pattern}: {', '.join(wrong)}")
 
 
 def _rhyme_faults(lines: list[str], scheme: str, rhyme: RhymeGroup | None) -> Iterator[Fault]:

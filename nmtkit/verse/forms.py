@@ -34,6 +34,7 @@ def form_name(lines: int, length: int) -> str | None:
     return next((name for name, shape in FORMS.items() if shape == (lines, length)), None)
 
 
+@cache
 def line_type(scheme: str, line: int) -> str:
     """After the first line, the types run round A, B, C, D."""
     return scheme[0] if line == 0 else "ABCD"[("ABCD".index(scheme[1]) + line - 1) % 4]
@@ -69,7 +70,8 @@ def misfits(text: str, pattern: str) -> list[int]:
 
 def closest_patterns(text: str, kind: str, length: int) -> list[str]:
     counts = {pattern: len(misfits(text, pattern)) for pattern in patterns(kind, length)}
-    return [pattern for pattern, count in counts.items() if count == min(counts.values())]
+    fewest = min(counts.values(), default=0)
+    return [pattern for pattern, count in counts.items() if count == fewest]
 
 
 def split_lines(text: str) -> list[str]:

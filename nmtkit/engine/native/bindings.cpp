@@ -5,6 +5,7 @@
 
 #include <map>
 
+#include "int16_product.h"
 #include "state.h"
 
 namespace py = pybind11;
@@ -142,10 +143,36 @@ std::unique_ptr<State> start(const Model& model, const std::vector<std::vector<i
   return std::make_unique<State>(model, sources);
 }
 
+// `axis` counts the lines, and the other one is summed over.
+Lines lines_of(const py::array_t<float, 0>& matrix, int axis) {
+  require(matrix.ndim() == 2 && matrix.size() && matrix.strides(0) >= 0 && matrix.strides(1) >= 0,
+          "an operand is not a matrix");
+  const Lines lines = {matrix.data(), int(matrix.shape(axis)), int(matrix.shape(1 - axis)),
+                       matrix.strides(axis) / sizeof(float),
+                       matrix.strides(1 - axis) / sizeof(float)};
+  require(lines.line_stride == 1 || lines.depth_stride == 1,
+          "an operand is contiguous in neither direction");
+  return lines;
+}
+
+void multiply_int16(const py::array_t<float, 0>& a, const py::array_t<float, 0>& b,
+                    py::array_t<float, py::array::c_style> out, bool accumulate, int threads) {
+  const Lines left = lines_of(a, 0), right = lines_of(b, 1);
+  require(left.depth == right.depth && out.ndim() == 2 && out.shape(0) == left.count &&
+              out.shape(1) == right.count,
+          "the shapes do not match");
+  float* result = out.mutable_data();
+  py::gil_scoped_release unlocked;
+  int16_product(left, right, result, accumulate, std::max(1, threads));
+}
+
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
   module.def("kernels", kernel_names);
+  module.def("int16_products_available", int16_products_available);
+  module.def("int16_product", multiply_int16, py::arg("a"), py::arg("b"),
+             py::arg("out").noconvert(), py::arg("accumulate"), py::arg("threads"));
   py::class_<State>(module, "State")
       .def("advance", advance)
       .def("best", best)

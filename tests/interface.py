@@ -1,0 +1,99 @@
+"""The public commands, flags and API, described so that they can be pinned and documented.
+
+`python tests/interface.py` rewrites docs/commands.md.
+"""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import typer
+
+import nmtkit
+from nmtkit.api.poet import Poem, PoemOptions
+from nmtkit.api.results import Alternative, PairScore, Translation
+from nmtkit.api.search_options import SearchOptions
+from nmtkit.cli.app import build_app
+from nmtkit.registry import ARCHITECTURES, STRATEGIES
+from nmtkit.tasks.base import PreprocessOptions
+from nmtkit.text.vocabulary_learning import VocabularyOptions
+from nmtkit.training.options import TrainOptions
+
+REFERENCE = Path(__file__).parents[1] / "docs" / "commands.md"
+COMMANDS = typer.main.get_command(build_app()).commands
+RECORDS = (
+    SearchOptions,
+    PoemOptions,
+    PreprocessOptions,
+    VocabularyOptions,
+    TrainOptions,
+    Translation,
+    Alternative,
+    PairScore,
+    Poem,
+)
+
+
+def promises():
+    """One line for each thing that a program may rely on."""
+    for name, command in COMMANDS.items():
+        yield from (
+            f"nmtkit {name} {flag}" for p in command.params for flag in (*p.opts, *p.secondary_opts)
+        )
+    for name in nmtkit.__all__:
+        public = getattr(nmtkit, name)
+        members = vars(public).items() if inspect.isclass(public) else [("", public)]
+        for method, function in members:
+            if inspect.isfunction(function) and (method == "__init__" or method[:1] != "_"):
+                for place, parameter in enumerate(inspect.signature(function).parameters.values()):
+                    where = (
+                        place if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
+                    )
+                    yield f"{name}.{method}({parameter.name}: {where})"
+    yield from (
+        f"{record.__name__}.{field.name}"
+        for record in RECORDS
+        for field in dataclasses.fields(record)
+    )
+    yield from (f"--arch {name}" for name in ARCHITECTURES.names())
+    yield from (f"--search {name}" for name in STRATEGIES.names())
+
+
+def reference():
+    lines = [
+        "# Commands",
+        "",
+        "The same text as each command's `--help`. `python tests/interface.py` rewrites this page.",
+    ]
+    for name, command in COMMANDS.items():
+        summary, example = inspect.cleandoc(command.help).split("\n\nExample: ")
+        lines += [
+            "",
+            f"## {name}",
+            "",
+            summary,
+            "",
+            f"    {example}",
+            "",
+            "| Argument | Meaning |",
+            "|---|---|",
+        ]
+        for parameter in command.params:
+            names = ", ".join(
+                f"`{o if o[0] == '-' else o.upper()}`"
+                for o in (*parameter.opts, *parameter.secondary_opts)
+            )
+            choices = ", ".join(f"`{choice}`" for choice in getattr(parameter.type, "choices", ()))
+            notes = [
+                f"{choices}." * bool(choices),
+                parameter.help.replace("<unk>", "`<unk>`"),
+                "Required." * parameter.required,
+            ]
+            if parameter.default not in (None, False, "", "-"):
+                notes.append(f"Default: {parameter.default}.")
+            lines.append(f"| {names} | {' '.join(filter(None, notes))} |")
+    return "\n".join(lines) + "\n"
+
+
+if __name__ == "__main__":
+    REFERENCE.write_text(reference(), encoding="utf-8")
