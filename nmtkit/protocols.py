@@ -51,5 +51,9 @@ class Decoder(Protocol):
     @property
     def specials(self) -> Specials: ...
 
+    @property
+    def runs_on(self) -> str:
+        """`engine`, or the type of a torch device. It decides how work is best batched."""
+
     def start(self, sources: Sequence[Tokens]) -> State:
         """Encode the sources. A model without an encoder takes empty ones."""

@@ -52,6 +52,10 @@ class ModelConfig:
         settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)
         settings.require_range(self, "length_ratio", 0, limits.SEQUENCE_TOKENS)
 
+    @property
+    def writes_backwards(self) -> bool:
+        return bool(self.settings.get("right_to_left"))
+
     def prefix_for(self, source: str | None, target: str | None) -> str | None:
         pairs = (f"{source or 'en'}-{target}".lower(), f"*-{target}".lower())
         return next((self.prefixes[pair] for pair in pairs if pair in self.prefixes), None)

@@ -5,6 +5,7 @@
 
 import dataclasses
 import inspect
+import typing
 from pathlib import Path
 
 import typer
@@ -59,6 +60,11 @@ def promises():
     yield from (f"--search {name}" for name in STRATEGIES.names())
 
 
+def _choices(annotation):
+    arguments = typing.get_args(annotation)
+    return [choice for a in arguments for choice in ([a] if isinstance(a, str) else _choices(a))]
+
+
 def reference():
     lines = [
         "# Commands",
@@ -83,7 +89,9 @@ def reference():
                 f"`{o if o[0] == '-' else o.upper()}`"
                 for o in (*parameter.opts, *parameter.secondary_opts)
             )
-            choices = ", ".join(f"`{choice}`" for choice in getattr(parameter.type, "choices", ()))
+            choices = ", ".join(
+                f"`{choice}`" for choice in _choices(parameter.type_descriptor.annotation)
+            )
             notes = [
                 f"{choices}." * bool(choices),
                 parameter.help.replace("<unk>", "`<unk>`"),

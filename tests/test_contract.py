@@ -8,6 +8,7 @@ import torch
 from samples import as_table, reversal_pairs, untrained, write
 
 import nmtkit
+from nmtkit.models import cuda_graphs
 from nmtkit.models.building import load_network
 from nmtkit.models.output_loss import output_loss
 from nmtkit.models.torch_decoder import TorchDecoder, pad_rows
@@ -91,6 +92,24 @@ def test_the_loss_ignores_padding(tmp_path, arch):
         for source, target in zip(SOURCES, targets, strict=True)
     )
     assert loss.nll.item() == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("positions", ["both", "relative"])
+def test_steps_on_fixed_buffers_score_like_plain_ones(tmp_path, monkeypatch, positions):
+    """All of the CUDA graph path but the capture itself, which runs the step once too."""
+    monkeypatch.setattr(cuda_graphs, "record", lambda work: (work(), work)[1])
+    folder, network = untrained(tmp_path, positions=positions)
+    plain, graphed = (
+        TorchDecoder(network, folder.vocabularies.target.specials, graphs)
+        for graphs in (False, True)
+    )
+    for sources in (SOURCES, SOURCES[::-1]):  # the second time, in buffers that were used before
+        torch.testing.assert_close(
+            score_targets(graphed, sources, TARGETS),
+            score_targets(plain, sources, TARGETS),
+            atol=1e-4,
+            rtol=0,
+        )
 
 
 @pytest.mark.parametrize("arch", named("classification"))

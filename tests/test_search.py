@@ -35,6 +35,7 @@ class Scripted:
     """A decoder whose probabilities are a function of the source and the tokens so far."""
 
     specials = Specials()
+    runs_on = "cpu"
 
     def __init__(self, vocabulary, probabilities):
         self.vocabulary, self.vocabulary_size, self.probabilities = (

@@ -84,7 +84,7 @@ class Inspection:
 @contextmanager
 def _without_warnings() -> Iterator[None]:
     """A half-trained model rambles to its length limit, which is no news."""
-    loggers = [logging.getLogger(f"nmtkit.api.{name}") for name in ("translator", "sources")]
+    loggers = [logging.getLogger(f"nmtkit.api.{name}") for name in ("sources", "targets")]
     for logger in loggers:
         logger.disabled = True
     try:

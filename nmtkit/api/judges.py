@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from nmtkit import limits
-from nmtkit.api.streaming import batches_by_length
+from nmtkit.api.scheduling import batches_by_length
 from nmtkit.api.translator import Translator
 from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.protocols import Floats

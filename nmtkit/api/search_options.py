@@ -74,7 +74,7 @@ class RequestMaker:
         self._options, self._config = options, folder.config
         self._vocabulary = folder.vocabularies.target
         self._eos = self._vocabulary.specials.eos
-        self._backwards = getattr(folder.config.network_settings, "right_to_left", False)
+        self._backwards = folder.config.writes_backwards
         self._seed = secrets.randbits(63) if options.seed is None else options.seed
         if self._backwards and options.target_prefix:
             raise UsageError("a right-to-left model cannot be given --target-prefix")

@@ -75,13 +75,3 @@ def stream(
             raise reader.error
     finally:
         reader.close()
-
-
-def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterator[list[int]]:
-    """Indices in batches of like length, longest first, so that the last batch to end is a short one."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        size = max(1, min(rows, tokens // max(1, lengths[order[start]])))
-        yield order[start : start + size]
-        start += size

@@ -11,6 +11,8 @@ from nmtkit.store import ModelFolder
 
 
 class EngineDecoder:
+    runs_on = "engine"
+
     def __init__(self, folder: ModelFolder, threads: int, kernel: str | None = None) -> None:
         """`kernel` defaults to the variable NMTKIT_KERNEL, and then to the fastest that the CPU runs."""
         self.kernel = kernel or os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]

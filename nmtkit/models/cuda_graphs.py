@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -10,12 +11,30 @@ from nmtkit.models.parts import Tensors
 
 Step = Callable[[Tensor, Tensors, Tensors], Tensor]
 
-_GRAPHS_KEPT = 48
+_GRAPHS_KEPT, _BYTES_KEPT = 48, 1 << 29
 _capturing = threading.Lock()
 
 
 def _shapes(context: Tensors, cache: Tensors) -> Hashable:
     return tuple(tensor.shape for tensors in (context, cache) for tensor in tensors.values())
+
+
+def record(work: Callable[[], Tensor]) -> Callable[[], Tensor]:
+    """A function that repeats the kernels of `work`, on the same buffers."""
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with _capturing, torch.cuda.stream(stream):
+        work()  # libraries set themselves up on a first run
+        graph.capture_begin(capture_error_mode="thread_local")
+        output = work()
+        graph.capture_end()
+    torch.cuda.current_stream().wait_stream(stream)
+
+    def replay() -> Tensor:
+        graph.replay()
+        return output
+
+    return replay
 
 
 class _Capture:
@@ -26,17 +45,8 @@ class _Capture:
         self.context = {name: tensor.clone() for name, tensor in context.items()}
         self.cache = {name: tensor.clone() for name, tensor in cache.items()}
         self.tokens = cache["position"].new_zeros(len(cache["position"]), 1)
-        self.graph = torch.cuda.CUDAGraph()
-        stream = torch.cuda.Stream()
-        stream.wait_stream(torch.cuda.current_stream())
-        with _capturing, torch.cuda.stream(stream):
-            step(
-                self.tokens, self.context, self.cache
-            )  # libraries set themselves up on a first run
-            self.graph.capture_begin(capture_error_mode="thread_local")
-            self.output = step(self.tokens, self.context, self.cache)
-            self.graph.capture_end()
-        torch.cuda.current_stream().wait_stream(stream)
+        self.bytes = sum(tensor.nbytes for tensor in (*self.context.values(), *self.cache.values()))
+        self.replay = record(partial(step, self.tokens, self.context, self.cache))
 
 
 class GraphedStep:
@@ -57,8 +67,7 @@ class GraphedStep:
                 if tensors[name] is not buffer:
                     tensors[name] = buffer.copy_(tensors[name])
         capture.tokens.copy_(tokens)
-        capture.graph.replay()
-        return capture.output
+        return capture.replay()
 
 
 class GraphPool:
@@ -76,8 +85,9 @@ class GraphPool:
             for tensors in (context, cache):
                 tensors.update({name: tensor.clone() for name, tensor in tensors.items()})
         with self._lock:
-            del self._idle[:-_GRAPHS_KEPT]
             found = next((capture for capture in self._idle if capture.shapes == shapes), None)
             if found is not None:
                 self._idle.remove(found)
+            while self._idle[_GRAPHS_KEPT:] or sum(idle.bytes for idle in self._idle) > _BYTES_KEPT:
+                del self._idle[0]
         return GraphedStep(found or _Capture(self._step, context, cache), self._idle)

@@ -30,6 +30,7 @@ class TorchDecoder:
         self.specials = specials
         self.vocabulary_size: int = network.sizes.target
         self.device: torch.device = next(network.parameters()).device
+        self.runs_on = self.device.type
         self.graphs = GraphPool(self.step) if graphs else None
 
     @classmethod

@@ -171,7 +171,7 @@ class Stack(nn.Module):
         reach = self.settings.relative_distance
         offsets = torch.arange(mask.shape[-1], device=at.device) - at[:, None]  # (T, keys)
         bias = self.relative(self.buckets[offsets.clamp(-reach, reach) + reach]).permute(2, 0, 1)
-        return torch.where(mask, bias[None], -torch.inf).contiguous()
+        return bias[None].masked_fill(~mask, -torch.inf).contiguous()
 
 
 class TransformerEncoder(Stack):

@@ -26,7 +26,7 @@ class Ensemble:
     def __init__(self, members: Sequence[Decoder]) -> None:
         self.members = members
         self.vocabulary_size = members[0].vocabulary_size
-        self.specials = members[0].specials
+        self.specials, self.runs_on = members[0].specials, members[0].runs_on
 
     def start(self, sources: Sequence[Tokens]) -> "EnsembleState":
         return EnsembleState([member.start(sources) for member in self.members])

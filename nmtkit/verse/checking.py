@@ -73,7 +73,7 @@ def check(lines: Sequence[str]) -> Verdict:
         return Verdict(lines, None, None, rhyme, faults)
     tones = [tuple(map(tones_of, line)) for line in lines]
     judged = {s: (_off_tone(tones, s), list(_rhyme_faults(lines, s, rhyme))) for s in forms.SCHEMES}
-    scheme = min(judged, key=lambda scheme: sum(map(len, judged[scheme])))
+    scheme = min(judged, key=lambda scheme: len(judged[scheme][0]) + len(judged[scheme][1]))
     off_tone, off_rhyme = judged[scheme]
     faults += [_tone_fault(lines[index], index, scheme) for index in off_tone]
     return Verdict(lines, form, scheme, rhyme, faults + off_rhyme)

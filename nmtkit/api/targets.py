@@ -1,0 +1,98 @@
+"""Between the tokens that a translation model writes and what its user sees."""
+
+import logging
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from nmtkit import limits
+from nmtkit.api.loading import Runtime
+from nmtkit.api.results import Alternative, Attention, Translation
+from nmtkit.api.search_options import SearchOptions
+from nmtkit.api.sources import Segment, SourceReader
+from nmtkit.errors import NmtkitError
+from nmtkit.search.base import Hypothesis
+from nmtkit.text import chinese
+from nmtkit.text.vocabulary import ListVocabulary
+
+if TYPE_CHECKING:
+    from nmtkit.models.torch_decoder import TorchDecoder
+
+log = logging.getLogger(__name__)
+
+
+class TargetWriter:
+    def __init__(self, reader: SourceReader, runtime: Runtime) -> None:
+        self._reader, self._runtime, self._folder = reader, runtime, reader.folder
+        self._vocabulary = reader.folder.vocabularies.target
+        self._order = -1 if reader.folder.config.writes_backwards else 1
+
+    def encode(self, text: str, number: int) -> list[int]:
+        """A given translation, as the model would write it."""
+        ids = self._vocabulary.encode(self._folder.config.target_normalizer(text))
+        if len(ids) >= limits.SEQUENCE_TOKENS:
+            raise NmtkitError(
+                f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens"
+            )
+        return [*ids[:: self._order], self._vocabulary.specials.eos]
+
+    def translation(
+        self,
+        line: str,
+        number: int,
+        searched: list[tuple[Segment, list[Hypothesis]]],
+        options: SearchOptions,
+    ) -> Translation:
+        best = [(segment, found[0]) for segment, found in searched]
+        if not options.max_len and any(len(h.tokens) == segment.max_length for segment, h in best):
+            log.warning(
+                f"line {number + 1}: the translation reached its length limit; --max-len raises it"
+            )
+        ranks = range(max((len(found) for _, found in searched), default=1))
+        choices = (
+            [(s, found[min(rank, len(found) - 1)]) for s, found in searched] for rank in ranks
+        )
+        return Translation(line, [self._joined(c, options.replace_unk) for c in choices], best)
+
+    def attention(self, segment: Segment, hypothesis: Hypothesis) -> Attention:
+        written = [*hypothesis.tokens, self._vocabulary.specials.eos]
+        weights = self._inspector.attention(segment.tokens, written)
+        if weights is None:
+            raise NmtkitError(f"this {self._folder.config.arch} model has no attention")
+        rows = [*range(len(written) - 1)[:: self._order], len(written) - 1]
+        if self._folder.config.settings.get("reverse_source"):
+            weights[:, :-1] = weights[:, -2::-1].copy()
+        source = self._reader.spell(segment)
+        target = [self._vocabulary.token(written[row]) for row in rows]
+        return Attention(source, target, weights[rows, -len(source) :])
+
+    def _joined(
+        self, sentences: list[tuple[Segment, Hypothesis]], replace_unk: bool
+    ) -> Alternative:
+        texts = [self._text(segment, hypothesis, replace_unk) for segment, hypothesis in sentences]
+        hypotheses = [hypothesis for _, hypothesis in sentences]
+        return Alternative(
+            chinese.join([text for text in texts if text]),
+            float(sum(hypothesis.score for hypothesis in hypotheses)),
+            [
+                self._vocabulary.token(index)
+                for h in hypotheses
+                for index in h.tokens[:: self._order]
+            ],
+            [value for hypothesis in hypotheses for value in hypothesis.log_probs],
+        )
+
+    def _text(self, segment: Segment, hypothesis: Hypothesis, replace_unk: bool) -> str:
+        vocabulary, ids = self._vocabulary, hypothesis.tokens[:: self._order]
+        text, unk = vocabulary.decode(ids), vocabulary.specials.unk
+        if replace_unk and unk in ids and isinstance(vocabulary, ListVocabulary):
+            seen = self.attention(segment, hypothesis)
+            copies = [seen.source[index] for index in seen.weights[:-1, :-1].argmax(axis=1)]
+            pairs = zip(ids, copies, strict=True)
+            text = vocabulary.join([copy if i == unk else vocabulary.token(i) for i, copy in pairs])
+        return " ".join(text.split())  # bytes could otherwise spell a line break or a tab
+
+    @cached_property
+    def _inspector(self) -> "TorchDecoder":
+        from nmtkit.models.torch_decoder import TorchDecoder
+
+        return TorchDecoder(self._runtime.network(self._folder), self._vocabulary.specials)
