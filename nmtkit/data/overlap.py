@@ -13,10 +13,13 @@ from nmtkit import files
 
 FILE = "training_examples.npy"
 _NOT_WORD = re.compile(r"[\W_]+")
+_ASCII_MARKS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
 def loose(text: str) -> str:
     """`text` without case, spaces or punctuation, so that near-copies compare equal."""
+    if text.isascii():  # several times faster, which shows on millions of lines
+        return text.encode().lower().translate(None, _ASCII_MARKS).decode() or text
     return _NOT_WORD.sub("", text.casefold()) or text
 
 

@@ -58,7 +58,7 @@ def _headed_columns(cells: list[str], languages: tuple[str, str]) -> list[int] |
 def _read_table(
     path: str, languages: tuple[str, str], encoding: str, skipped: Counter[str]
 ) -> Iterator[tuple[str, ...]]:
-    lines = files.read_lines(path, encoding)
+    name, lines = files.display_name(path), files.read_lines(path, encoding)
     opening = list(islice(lines, 50))
     is_csv = files.content_suffix(path) == ".csv"
     delimiter = (
@@ -66,7 +66,7 @@ def _read_table(
     )
     columns, width = None, 2 if is_csv else 3  # a third tab-separated column is Tatoeba's credit
     for number, cells in split_rows(chain(opening, lines), delimiter, path):
-        where = f"{files.display_name(path)}, line {number}"
+        where = f"{name}, line {number}"
         if not "".join(cells).strip():
             skipped["blank line"] += 1
             continue

@@ -36,7 +36,8 @@ class Normalizer:
     """Split off all punctuation, and n't and 's, as GloVe's vocabulary does."""
 
     def __call__(self, text: str) -> str:
-        text = _INVISIBLE.sub("", text)
+        if not text.isprintable():
+            text = _INVISIBLE.sub("", text)
         if not text.isascii() or "`" in text:
             text = self._respell(text)
         if self.lowercase:
