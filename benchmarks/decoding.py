@@ -170,10 +170,10 @@ def main():
         ]
 
     harness.print_machine()
-    choices = [("--workers", cores, "--batch", batch) for batch in (8, 16, 32, 64)] + [
+    choices = [("--workers", cores, "--batch", batch) for batch in (4, 8, 16, 32, 64)] + [
         ("--threads", cores, "--batch", 32)
     ]
-    batched = fastest(bulk, choices, sources if arguments.model == "bundled" else sources[:128])
+    batched = fastest(bulk, choices, sources)
     single = fastest(
         one_at_a_time,
         [("--batch", 1, "--threads", n) for n in {1, cores}],

@@ -1,6 +1,6 @@
 """Build the bundled English-to-French model from Tatoeba.
 
-    python examples/bundle_translator.py raw/fra.txt runs/tatoeba --minutes 3
+    python examples/bundle_translator.py raw/fra.txt runs/tatoeba
 
 It writes OUT/withheld.{en,fr}, which nothing is trained or chosen on, and OUT/bundle.
 Tatoeba has few numbers and little but Tom and Mary, so some pairs are repeated with other names
@@ -25,15 +25,8 @@ from nmtkit.data.overlap import loose
 from nmtkit.data.parallel import read_pairs
 
 WITHHELD = 1000
-SHAPE = {
-    "width": 256,
-    "heads": 4,
-    "ffn": 1024,
-    "encoder_layers": 6,
-    "decoder_layers": 3,
-    "dropout": 0.2,
-    "positions": "rotary",
-}
+# CTranslate2, which the benchmark gives the same weights, cannot add sinusoids to rotary positions.
+SETTINGS = {"positions": "rotary"}
 COPYABLE = re.compile(r"\b\d+\b|(?<![\w'])(?!I\b)[A-Z][a-z]{2,}\b")
 RARE_LETTERS = "áãåøñíóúßšžčłőşğıüöäë"
 
@@ -127,22 +120,13 @@ def main():
     )
     parser.add_argument("corpus", help="Tatoeba's fra.txt")
     parser.add_argument("out", type=Path)
-    parser.add_argument(
-        "--minutes", type=float, default=3, help="sized for a GPU; give a CPU hours"
-    )
+    parser.add_argument("--minutes", type=float, default=30)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     out = arguments.out
     if not (out / "work" / "shards").exists():
         prepare(arguments.corpus, out)
-    nmtkit.train(
-        out / "work",
-        out / "model",
-        set=SHAPE,
-        max_minutes=arguments.minutes,
-        max_tokens=16_000,
-        lr=0.005,
-    )
+    nmtkit.train(out / "work", out / "model", set=SETTINGS, max_minutes=arguments.minutes)
     write_bundle(
         out / "model",
         out / "bundle",
