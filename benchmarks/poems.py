@@ -1,6 +1,6 @@
-"""Two hundred acrostics from the bundled model, checked against the rules and the corpus.
+"""Two hundred acrostics from a poem model, checked against the rules and the corpus.
 
-    python benchmarks/poems.py DATA [--perplexity MODEL --perplexity MODEL]
+    python benchmarks/poems.py DATA --model MODEL [--perplexity MODEL --perplexity MODEL]
 
 --perplexity reads the best validation perplexity from each model's training log.
 """
@@ -54,10 +54,11 @@ def read_corpus(folder):
 
 def main():
     parser = harness.parser_for(__doc__)
+    parser.add_argument("--model", required=True)
     parser.add_argument("--perplexity", type=Path, action="append", default=[])
     arguments = parser.parse_args()
     harness.print_machine()
-    poet, kept, lines, seconds = Poet(), Counter(), [], []
+    poet, kept, lines, seconds = Poet(arguments.model), Counter(), [], []
     arguments.out.mkdir(parents=True, exist_ok=True)
     with (arguments.out / "poems.jsonl").open("w", encoding="utf-8") as record:
         for seed, (heads, form) in enumerate(requests()):
@@ -79,7 +80,7 @@ def main():
             kept.update(rule for rule in ("tone", "rhyme") if rule not in broken)
             lines += map(simplified, poem.lines)
     command = statistics.median(
-        harness.nmtkit("poem", "--acrostic", "深度学习").seconds for _ in range(5)
+        harness.nmtkit("poem", "--model", arguments.model, "--acrostic", "深度学习").seconds for _ in range(5)
     )
     corpus, verdicts = read_corpus(arguments.data / "poetry/json")
     rows = [[f"correct {rule}", f"{count} of {len(seconds)}"] for rule, count in kept.items()]

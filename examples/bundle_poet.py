@@ -1,4 +1,4 @@
-"""Build the bundled poem model from the Tang and Song poems.
+"""Build a poem model small enough to bundle, from the Tang and Song poems. Not yet run in full.
 
 python examples/bundle_poet.py raw/poems runs/poems --minutes 3
 """

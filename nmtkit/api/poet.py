@@ -30,7 +30,6 @@ from nmtkit.verse.plans import best_plans
 from nmtkit.verse.rhymes import rhymes_in
 from nmtkit.verse.traditional import in_traditional
 
-DEFAULT_MODEL = "tang-song-poems"
 _DRAFTS_PER_PLAN = 16
 # With no theme, the model writes what the corpus mostly holds: notes to officials, and laments.
 _THEMES = (
@@ -85,7 +84,7 @@ class Poet:
 
     def __init__(
         self,
-        model: files.PathLike = DEFAULT_MODEL,
+        model: files.PathLike,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
