@@ -80,7 +80,8 @@ def main():
             kept.update(rule for rule in ("tone", "rhyme") if rule not in broken)
             lines += map(simplified, poem.lines)
     command = statistics.median(
-        harness.nmtkit("poem", "--model", arguments.model, "--acrostic", "深度学习").seconds for _ in range(5)
+        harness.nmtkit("poem", "--model", arguments.model, "--acrostic", "深度学习").seconds
+        for _ in range(5)
     )
     corpus, verdicts = read_corpus(arguments.data / "poetry/json")
     rows = [[f"correct {rule}", f"{count} of {len(seconds)}"] for rule, count in kept.items()]
