@@ -298,6 +298,20 @@ def test_both_directions_judge():
     assert text(forward, search(Bidirectional(), forward, helper=backward)[0]) == "b c"
 
 
+def test_a_skeleton_that_grows_when_spelt_still_fits():
+    class Stuttering(ListVocabulary):
+        def encode(self, text):
+            return super().encode(text) * 3
+
+    decoder = at_random(0)
+    decoder.vocabulary = Stuttering("word", ["a", "b", "c"])
+    endless = Scripted(ABC, lambda *_: [0, 0, 0, 1e-6, 1, 0, 0])
+    assert (
+        search(Hierarchical(lenpen=5), decoder, max_length=6, helper=endless)[0].tokens.count(4)
+        >= 3
+    )
+
+
 @given(SEEDS)
 def test_a_sentence_holds_its_skeleton_in_order(seed):
     skeleton = Scripted(ABC, lambda _, past: np.eye(7)[[6, 4, EOS][len(past)]])

@@ -31,6 +31,8 @@ class Hierarchical:
         requests = []
         for request, (skeleton,) in zip(job.requests, skeletons, strict=True):
             words = job.vocabulary.encode_all(job.vocabulary.decode(skeleton.tokens).split())
+            while sum(map(len, words)) > request.max_length // 2:  # spelt anew, they can grow
+                words.pop()
             required = RequiredPhrases(
                 words, job.decoder.specials.eos, request.max_length, ordered=True
             )
