@@ -18,6 +18,7 @@ from test_download import serve_zip
 
 from nmtkit.data import download
 from nmtkit.registry import ARCHITECTURES, STRATEGIES
+from nmtkit.store import ModelFolder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -142,12 +143,11 @@ def test_the_shakespeare_example():
 
 
 def test_the_helper_models_example(work, model):
-    source, target = samples.sentence_pairs()[0]
     os.symlink(model, "model")
-    both_ways, by_key_words = run_example(
-        "helper_models.sh", work, "model", write(Path("in"), source), 0.01
-    ).splitlines()
-    assert (both_ways, bool(by_key_words)) == (target, True)
+    source = write(Path("in"), samples.sentence_pairs()[0][0])
+    assert run_example("helper_models.sh", work, "model", source, 0.01).count("\n") == 2
+    assert ModelFolder.open(Path("model-right-to-left")).config.writes_backwards
+    assert len(Path("model-key-words/train.fr").read_text()) < len((work / "train.fr").read_text())
 
 
 def test_the_plugin_example(cli, work, monkeypatch):
