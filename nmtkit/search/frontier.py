@@ -68,6 +68,21 @@ class Frontier:
             self._state.select(parents)
             self._state.advance(tokens)
 
+    def follow(
+        self,
+        parents: Ints,
+        tokens: Ints,
+        log_probs: Floats,
+        finished: list[list[Hypothesis]],
+        lenpen: float,
+    ) -> None:
+        """Like `extend`, but a child that ends goes to its request's list, and a banned one is dropped."""
+        possible, ends = log_probs > -np.inf, tokens == self.eos
+        for row, log_prob in zip(parents[possible & ends], log_probs[possible & ends], strict=True):
+            finished[self.owners[row]].append(self.finish(row, log_prob, lenpen))
+        going = possible & ~ends
+        self.extend(parents[going], tokens[going], log_probs[going])
+
     def finish(self, row: int, eos_log_prob: float, lenpen: float) -> Hypothesis:
         log_probs = [*self.log_probs[row].tolist(), float(eos_log_prob)]
         return Hypothesis.scored(self.tokens[row].tolist(), log_probs, lenpen)

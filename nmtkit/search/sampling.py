@@ -45,14 +45,9 @@ class Sample:
             uniforms = np.stack([generators[owner].random(draws) for owner in frontier.owners])
             columns = draw(log_probs, self.top_p, uniforms).ravel()
             rows = np.arange(len(frontier)).repeat(draws)
-            ids, log_probs = ids[rows, columns], log_probs[rows, columns]
-            possible, ends = log_probs > -np.inf, ids == frontier.eos
-            for row, log_prob in zip(
-                rows[possible & ends], log_probs[possible & ends], strict=True
-            ):
-                finished[frontier.owners[row]].append(frontier.finish(row, log_prob, self.lenpen))
-            going = possible & ~ends
-            frontier.extend(rows[going], ids[going], log_probs[going])
+            frontier.follow(
+                rows, ids[rows, columns], log_probs[rows, columns], finished, self.lenpen
+            )
         return [best_of(hypotheses, job.nbest) for hypotheses in finished]
 
     def _candidates(self, frontier: Frontier) -> tuple[Ints, Floats]:

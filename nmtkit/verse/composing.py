@@ -79,12 +79,7 @@ def compose(
             ]
         )
         columns = draw(log_probs[rows], sampler.top_p, generator.random((len(rows), 1)))[:, 0]
-        ids, log_probs = ids[rows, columns], log_probs[rows, columns]
-        possible, ends = log_probs > -np.inf, ids == frontier.eos
-        for row, log_prob in zip(rows[possible & ends], log_probs[possible & ends], strict=True):
-            finished[frontier.owners[row]].append(frontier.finish(row, log_prob, 1.0))
-        going = possible & ~ends
-        frontier.extend(rows[going], ids[going], log_probs[going])
+        frontier.follow(rows, ids[rows, columns], log_probs[rows, columns], finished, lenpen=1.0)
     return finished
 
 
