@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from samples import untrained
 
 from nmtkit.errors import NmtkitError
+from nmtkit.models.building import load_network
 from nmtkit.models.torch_decoder import TorchDecoder
 from nmtkit.quantization import PAIR_LIMIT, quantize_rows, quantize_weights
 from nmtkit.search.frontier import tempered, top_k
@@ -175,3 +176,48 @@ def test_int8_weights_that_would_saturate_are_refused(tmp_path):
     safetensors.numpy.save_file(stored, tmp_path / "model.safetensors")
     with pytest.raises(NmtkitError, match="pair limit"):
         EngineDecoder(ModelFolder.open(tmp_path), 1)
+
+
+def altered(folder, changes):
+    """Changes some of the stored weights, and returns the torch decoder of the result."""
+    weights = dict(folder.weights())
+    folder.save_weights(weights | {name: change(weights[name]) for name, change in changes.items()})
+    return TorchDecoder(load_network(folder), folder.vocabularies.target.specials)
+
+
+@pytest.mark.parametrize("kernel", native.kernels())
+def test_a_few_huge_features_do_not_blur_the_rest(tmp_path, kernel):
+    folder, _ = untrained(tmp_path, words=WORDS, width=130, heads=5, tie_output=False)
+    huge = np.isin(np.arange(130), [2, 3, 128, 129])
+    exact = walk(
+        altered(
+            folder,
+            {
+                "decoder.norm.weight": lambda gains: np.float32(np.where(huge, 200, 1) * gains),
+                "output_weight": lambda matrix: np.float32(matrix * ~huge),
+            },
+        ),
+        seed=0,
+    )
+    assert np.abs(walk(EngineDecoder(folder, 2, kernel), 0) - exact).mean() < 0.04 * exact.std()
+
+
+@pytest.mark.parametrize("kernel", native.kernels())
+@pytest.mark.parametrize("threshold", [0.6, 0.8, 1.0, 1.2, 99])
+def test_skipping_a_relus_zeros_changes_no_score(tmp_path, kernel, threshold):
+    """Near the threshold of sparseness, a row alone and its batch take different paths."""
+    folder, _ = untrained(tmp_path, words=WORDS, width=32, ffn=76, bias=True)
+    names = [name for name in folder.weights() if name.endswith("ffn.input.bias")]
+    exact = walk(
+        altered(folder, dict.fromkeys(names, lambda bias: bias - np.float32(threshold))), 0
+    )
+    engine = EngineDecoder(folder, 1, kernel)
+    assert np.abs(walk(engine, 0) - exact).mean() < 0.04 * exact.std()
+
+    def scores(tokens):
+        state = engine.start([[token, 3] for token in tokens])
+        state.advance(np.array(tokens))
+        return state.log_probs()
+
+    tokens = range(4, 24)
+    np.testing.assert_array_equal(scores(tokens), np.concatenate([scores([t]) for t in tokens]))

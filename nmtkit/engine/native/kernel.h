@@ -23,6 +23,12 @@ struct RowScale {
   int32_t zero;
 };
 
+// A group of inputs that are not all zero.
+struct Occupied {
+  uint32_t offset;  // of its weights in a panel
+  uint32_t bytes;
+};
+
 // out[row][column - first] (+)= activations[row] . weights[column] + bias[column]
 struct Product {
   const uint8_t* activations;  // (rows, groups * 4)
@@ -37,6 +43,9 @@ struct Product {
   size_t out_stride;
   bool accumulate;
   bool coarse;  // the activations were quantised with `coarse`
+  // Coarse rows that are mostly zero, as lists that a kernel may use instead; or null.
+  const Occupied* occupied;    // (rows, groups)
+  const int* occupied_counts;  // each is even
 };
 
 // One query over `count` tokens, whose keys start at tokens[i] + offset and whose values follow.
@@ -58,6 +67,7 @@ struct ExpSum {
 
 struct Kernel {
   const char* name;
+  bool skips_zeros;  // it reads Product::occupied
   void (*multiply)(const Product&);
   // `coarse` lets a kernel give up the eighth bit, if that makes it faster.
   RowScale (*quantize)(const float* x, int n, bool coarse, uint8_t* out);

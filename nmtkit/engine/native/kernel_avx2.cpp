@@ -50,7 +50,7 @@ inline void sum_tile(const uint8_t* activations, const int8_t* weights, int grou
 }
 
 // With 7-bit activations two pairs fit in 16 bits, which saves a quarter of the multiplications.
-#define NMTKIT_COARSE_TILE
+#define NMTKIT_COARSE_TILES
 template <int Rows>
 inline void sum_coarse_tile(const uint8_t* activations, const int8_t* weights, int groups,
                             int32_t (*out)[kTileColumns]) {
@@ -83,6 +83,26 @@ inline void sum_coarse_tile(const uint8_t* activations, const int8_t* weights, i
     }
   }
   store_sums<Rows>(sums, out);
+}
+
+// The same sums for one row, from its occupied groups alone.
+inline void sum_sparse_tile(const Occupied* occupied, int count, const int8_t* weights, int groups,
+                            int32_t (*out)[kTileColumns]) {
+  const __m256i ones = _mm256_set1_epi16(1);
+  __m256i sums[1][2] = {};
+  for (const Occupied* pair = occupied; pair < occupied + count; pair += 2) {
+    __m256i products[2] = {};
+    for (const Occupied* group = pair; group < pair + 2; group++) {
+      const __m256i* panel = reinterpret_cast<const __m256i*>(weights + group->offset);
+      __builtin_prefetch(panel + 2 * groups, 0, 2);
+      for (int half = 0; half < 2; half++)
+        products[half] = _mm256_add_epi16(
+            products[half], _mm256_maddubs_epi16(_mm256_set1_epi32(group->bytes), panel[half]));
+    }
+    for (int half = 0; half < 2; half++)
+      sums[0][half] = _mm256_add_epi32(sums[0][half], _mm256_madd_epi16(products[half], ones));
+  }
+  store_sums<1>(sums, out);
 }
 
 }  // namespace

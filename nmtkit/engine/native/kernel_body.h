@@ -1,7 +1,7 @@
 // Everything of a kernel but its integer tile, in GCC's and Clang's portable vectors.
 //
 // The including file defines, in nmtkit's unnamed namespace, kLanes, kTileRows, kTileColumns,
-// kActivationOffset and sum_tile<Rows>(), and perhaps sum_coarse_tile<Rows>(). No standard
+// kActivationOffset and sum_tile<Rows>(), and perhaps a coarse and a sparse tile. No standard
 // templates are used here: the linker would keep one copy of each, perhaps one with instructions
 // that the CPU lacks.
 #pragma once
@@ -13,11 +13,12 @@ namespace {
 
 typedef float Floats __attribute__((vector_size(4 * kLanes)));
 typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
-#ifdef NMTKIT_COARSE_TILE
-constexpr int kCoarseSteps = 126;
+#ifdef NMTKIT_COARSE_TILES
+constexpr bool kHasCoarseTiles = true;
 #else
-constexpr int kCoarseSteps = 254;
+constexpr bool kHasCoarseTiles = false;
 #endif
+constexpr int kCoarseSteps = kHasCoarseTiles ? 126 : 254;
 constexpr float kInfinity = __builtin_huge_valf();
 
 // Loads and stores take the number of elements left, so that a loop needs no separate tail.
@@ -155,8 +156,12 @@ inline void multiply_tile(const Product& p, int row, int column, int rows) {
   alignas(64) int32_t sums[Rows][kTileColumns];
   const uint8_t* activations = p.activations + row * depth;
   const int8_t* weights = p.weights + column * depth;
-#ifdef NMTKIT_COARSE_TILE
-  if (p.coarse)
+#ifdef NMTKIT_COARSE_TILES
+  if (p.occupied)
+    for (int r = 0; r < Rows; r++)
+      sum_sparse_tile(p.occupied + size_t(row + r) * p.groups, p.occupied_counts[row + r], weights,
+                      p.groups, sums + r);
+  else if (p.coarse)
     sum_coarse_tile<Rows>(activations, weights, p.groups, sums);
   else
 #endif
@@ -299,7 +304,8 @@ void attend(const Attention& attention) {
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name, multiply, quantize, narrow, normalize, activate, attend, exp_sum, at_least};
+  return {name,      kHasCoarseTiles, multiply, quantize, narrow,
+          normalize, activate,        attend,   exp_sum,  at_least};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <stdexcept>
 
 #if defined(__linux__)
@@ -36,15 +37,40 @@ int8_t* Arena::allocate(size_t bytes) {
   return static_cast<int8_t*>(std::memset(start, 0, bytes));
 }
 
-void QuantizedRows::resize(int rows, int width, bool coarse) {
-  width_ = width, depth_ = int(round_up(width, kInputAlignment)), coarse_ = coarse;
-  bytes_.resize(
-      std::max(bytes_.size(), size_t(rows) * depth_));  // stale padding meets zero weights
+void QuantizedRows::resize(int rows, int width, Grain grain) {
+  width_ = width, depth_ = int(round_up(width, kInputAlignment)), grain_ = grain;
+  const size_t size = size_t(rows) * depth_;
+  bytes_.resize(std::max(bytes_.size(), size));  // stale padding meets zero weights
   scales_.resize(rows);
+  if (grain != Grain::sparse) return;
+  occupied_.resize(std::max(occupied_.size(), size / kGroup));
+  occupied_counts_.assign(rows, depth_ / kGroup);
 }
 
 void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
-  scales_[row] = kernel.quantize(x, width_, coarse_, &bytes_[size_t(row) * depth_]);
+  scales_[row] = kernel.quantize(x, width_, grain_ != Grain::fine, &bytes_[size_t(row) * depth_]);
+  if (grain_ == Grain::sparse && kernel.skips_zeros) list_occupied(row);
+}
+
+void QuantizedRows::list_occupied(int row) {
+  const uint8_t* bytes = &bytes_[size_t(row) * depth_];
+  Occupied* groups = &occupied_[size_t(row) * depth_ / kGroup];
+  int count = 0;
+  for (uint32_t input = 0, end = depth_; input < end; input += kGroup) {
+    uint32_t four;
+    std::memcpy(&four, bytes + input, kGroup);
+    groups[count] = {input * kPanel, four};
+    count += four != 0;
+  }
+  if (count % 2) groups[count++] = {0, 0};
+  occupied_counts_[row] = count;
+}
+
+// Either answer gives the same sums, so it may depend on the batch.
+bool QuantizedRows::is_mostly_zero() const {
+  return grain_ == Grain::sparse &&
+         std::accumulate(occupied_counts_.begin(), occupied_counts_.end(), size_t(0)) <
+             size_t(rows()) * depth_ / kGroup / 2;
 }
 
 Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
@@ -85,7 +111,8 @@ void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int 
                               float* out, size_t stride, bool accumulate) const {
   kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
                    scales_.data(), sums_.data(), bias_.data(), first, last, out, stride, accumulate,
-                   x.coarse_});
+                   x.grain_ != Grain::fine, x.is_mostly_zero() ? x.occupied_.data() : nullptr,
+                   x.occupied_counts_.data()});
 }
 
 void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,
@@ -98,6 +125,13 @@ void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, f
     multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_,
                      accumulate);
   });
+}
+
+Matrix Matrix::part(Arena& arena, const std::vector<int>& inputs) const {
+  std::vector<int8_t> rows;
+  for (int row = 0; row < outputs_; row++)
+    for (int input : inputs) rows.push_back(packed_[place(row, input)]);
+  return Matrix(arena, outputs_, int(inputs.size()), rows.data(), scales_.data(), {});
 }
 
 void Matrix::read_row(int row, float factor, float* out) const {

@@ -21,18 +21,26 @@ class Arena {
   size_t left_ = 0;
 };
 
+// `coarse` lets a kernel give up the eighth bit. `sparse` is coarse, and never below zero.
+enum class Grain { fine, coarse, sparse };
+
 class QuantizedRows {
  public:
-  void resize(int rows, int width, bool coarse);
+  void resize(int rows, int width, Grain grain);
   void set(const Kernel& kernel, int row, const float* x);
   int rows() const { return int(scales_.size()); }
 
  private:
   friend class Matrix;
+  void list_occupied(int row);
+  bool is_mostly_zero() const;
+
   int width_ = 0, depth_ = 0;
-  bool coarse_ = false;
+  Grain grain_ = Grain::fine;
   std::vector<uint8_t> bytes_;
   std::vector<RowScale> scales_;
+  std::vector<Occupied> occupied_;
+  std::vector<int> occupied_counts_;
 };
 
 class Matrix {
@@ -49,6 +57,8 @@ class Matrix {
   // Only columns [first, last), into out (rows, last - first) at `stride`.
   void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
                         float* out, size_t stride, bool accumulate = false) const;
+  // The part that multiplies these inputs, which must come in neighbouring pairs. It has no bias.
+  Matrix part(Arena& arena, const std::vector<int>& inputs) const;
   // One row as floats times `factor`: an embedding.
   void read_row(int row, float factor, float* out) const;
 

@@ -53,11 +53,11 @@ Model::Model(const Config& config, WeightSource& weights, const Kernel& kernel, 
     : config(config), kernel(kernel), team(threads) {
   Loader load{config, weights, arena};
   const bool reads = config.encoder_layers > 0;
-  output = weights.matrix(arena, config.tie_output ? "embedding.weight" : "output_weight",
-                          config.target_size, config.width,
-                          load.floats_if(config.output_bias, "output_bias", config.target_size));
+  Matrix logits = weights.matrix(
+      arena, config.tie_output ? "embedding.weight" : "output_weight", config.target_size,
+      config.width, load.floats_if(config.output_bias, "output_bias", config.target_size));
   embedding = config.tie_output
-                  ? output
+                  ? logits
                   : weights.matrix(arena, "embedding.weight", config.target_size, config.width, {});
   if (reads) {
     source_embedding = config.joined ? embedding
@@ -66,6 +66,7 @@ Model::Model(const Config& config, WeightSource& weights, const Kernel& kernel, 
     encoder = load.stack("encoder", config.encoder_layers, false);
   }
   decoder = load.stack("decoder", config.decoder_layers, reads);
+  output = OutputWeights(arena, std::move(logits), decoder.norm.weight);
   sinusoids =
       load.floats_if(config.sinusoidal, "sinusoids", size_t(config.max_length) * config.width);
   rotations =

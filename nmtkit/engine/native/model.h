@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "matrix.h"
+#include "output_layer.h"
 
 namespace nmtkit {
 
@@ -57,7 +58,8 @@ struct Model {
   const Config config;
   const Kernel& kernel;
   Arena arena;
-  Matrix source_embedding, embedding, output;
+  Matrix source_embedding, embedding;
+  OutputWeights output;
   Stack encoder, decoder;
   std::vector<float> sinusoids, rotations;  // (max_length, width) and (max_length, head_size)
 

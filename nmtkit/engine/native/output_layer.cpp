@@ -8,6 +8,8 @@ namespace nmtkit {
 namespace {
 
 constexpr int kSlice = 256;  // fixed, so that sums are taken in one order on any number of threads
+constexpr size_t kOutlierPairs = 16;
+constexpr float kOutlierRatio = 3;  // of a gain to the median
 
 struct Candidate {
   float value;
@@ -37,14 +39,32 @@ struct Shortlist {
   }
 };
 
+// The neighbouring pairs whose gains stand out most.
+std::vector<int> find_outliers(const std::vector<float>& gains) {
+  std::vector<Candidate> pairs;
+  for (int i = 0; i + 1 < int(gains.size()); i += 2)
+    pairs.push_back({std::max(std::abs(gains[i]), std::abs(gains[i + 1])), i});
+  std::sort(pairs.begin(), pairs.end());
+  std::vector<int> outliers;
+  for (size_t rank = 0; rank < std::min(kOutlierPairs, pairs.size()); rank++)
+    if (pairs[rank].value > kOutlierRatio * pairs[pairs.size() / 2].value)
+      outliers.insert(outliers.end(), {pairs[rank].id, pairs[rank].id + 1});
+  return outliers;
+}
+
 }  // namespace
+
+OutputWeights::OutputWeights(Arena& arena, Matrix whole, const std::vector<float>& norm_gains)
+    : matrix(std::move(whole)), outliers(find_outliers(norm_gains)) {
+  if (!outliers.empty()) outlying = matrix.part(arena, outliers);
+}
 
 // Calls visit(member, row, first column, logits, count) on every slice; returns each row's
 // log-sum-exp.
 template <class Visit>
 std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
-  const size_t rows = features.rows();
-  const int size = matrix.outputs(), slices = (size + kSlice - 1) / kSlice;
+  const size_t rows = features.ordinary.rows();
+  const int size = weights.matrix.outputs(), slices = (size + kSlice - 1) / kSlice;
   const int pieces = std::min(slices, 4 * crew.size());
   std::vector<ExpSum> parts(slices * rows);
   std::vector<float> buffers(crew.size() * rows * kSlice);
@@ -52,7 +72,11 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
     float* logits = &buffers[member * rows * kSlice];
     for (int slice = slices * piece / pieces; slice < slices * (piece + 1) / pieces; slice++) {
       const int first = slice * kSlice, count = std::min(kSlice, size - first);
-      matrix.multiply_columns(kernel, features, first, first + count, logits, kSlice);
+      weights.matrix.multiply_columns(kernel, features.ordinary, first, first + count, logits,
+                                      kSlice);
+      if (!weights.outliers.empty())
+        weights.outlying.multiply_columns(kernel, features.outlying, first, first + count, logits,
+                                          kSlice, /*accumulate=*/true);
       for (size_t row = 0; row < rows; row++) {
         parts[row * slices + slice] = kernel.exp_sum(logits + row * kSlice, count, scale);
         visit(member, row, first, logits + row * kSlice, count);
@@ -73,7 +97,7 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
 
 void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_stride,
                        int64_t* ids, float* values) const {
-  const size_t rows = features.rows();
+  const size_t rows = features.ordinary.rows();
   std::vector<Shortlist> shortlists(crew.size() * rows);
   for (Shortlist& shortlist : shortlists) shortlist.heap.reserve(k);
   const float scale = 1 / temperature;
@@ -110,7 +134,7 @@ void OutputLayer::chosen(const int64_t* ids, int count, float* out) const {
 }
 
 void OutputLayer::all(float* out) const {
-  const size_t size = matrix.outputs();
+  const size_t size = weights.matrix.outputs();
   const std::vector<float> normalizers =
       sweep(1, [&](int, size_t row, int first, const float* logits, int count) {
         std::copy_n(logits, count, out + row * size + first);

@@ -5,11 +5,26 @@
 
 namespace nmtkit {
 
+// T5's last norm makes a few features dwarf the rest, which would leave those few steps of a shared
+// scale. Such outliers are quantised and multiplied apart.
+struct OutputWeights {
+  OutputWeights() = default;
+  OutputWeights(Arena& arena, Matrix matrix, const std::vector<float>& norm_gains);
+
+  Matrix matrix;
+  std::vector<int> outliers;
+  Matrix outlying;
+};
+
+struct Features {
+  QuantizedRows ordinary, outlying;  // the first has zeros in place of the second
+};
+
 struct OutputLayer {
   const Kernel& kernel;
   Crew crew;
-  const Matrix& matrix;
-  const QuantizedRows& features;
+  const OutputWeights& weights;
+  const Features& features;
 
   // Each row's k largest log_softmax(logits / temperature) + bias. A `bias_stride` of 0 shares one
   // row.

@@ -1,6 +1,7 @@
 #include "pass.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nmtkit {
 namespace {
@@ -52,8 +53,8 @@ void Pass::normalize(const Norm& norm, const float* x, float* out) const {
                     config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
 }
 
-void Pass::quantize_stream(const Norm& norm, bool coarse) {
-  quantized_.resize(rows(), config_.width, coarse);
+void Pass::quantize_stream(const Norm& norm, Grain grain) {
+  quantized_.resize(rows(), config_.width, grain);
   each_row(config_.width, [&](int row, float* scratch) {
     const float* x = &stream_[size_t(row) * config_.width];
     if (config_.pre_norm) normalize(norm, x, scratch);
@@ -62,7 +63,7 @@ void Pass::quantize_stream(const Norm& norm, bool coarse) {
 }
 
 void Pass::enter(const Sublayer& sublayer) {
-  quantize_stream(sublayer.norm, /*coarse=*/true);
+  quantize_stream(sublayer.norm, Grain::coarse);
   expanded_width_ = sublayer.input.outputs();
   grow(expanded_, rows() * expanded_width_);
   sublayer.input.multiply(kernel_, crew, quantized_, expanded_.data());
@@ -95,7 +96,7 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
   for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
-  quantized_.resize(rows(), int(inner), /*coarse=*/true);
+  quantized_.resize(rows(), int(inner), Grain::coarse);
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
         relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
@@ -109,7 +110,9 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
 
 void Pass::feed_forward(const Sublayer& sublayer) {
   enter(sublayer);
-  quantized_.resize(rows(), config_.ffn, /*coarse=*/!config_.gated);  // gates make outliers
+  const Grain ungated = config_.activation == Activation::relu ? Grain::sparse : Grain::coarse;
+  quantized_.resize(rows(), config_.ffn,
+                    config_.gated ? Grain::fine : ungated);  // gates make outliers
   each_row(expanded_width_, [&](int row, float*) {
     float* x = &expanded_[row * expanded_width_];
     kernel_.activate(x, config_.ffn, config_.activation, config_.gated ? x + config_.ffn : nullptr);
@@ -118,9 +121,25 @@ void Pass::feed_forward(const Sublayer& sublayer) {
   leave(sublayer);
 }
 
-const QuantizedRows& Pass::finish(const Stack& stack) {
-  quantize_stream(stack.norm, /*coarse=*/false);  // an error here goes straight into the scores
+const QuantizedRows& Pass::finish_encoding() {
+  quantize_stream(model_.encoder.norm, Grain::fine);
   return quantized_;
+}
+
+const Features& Pass::finish_decoding() {
+  const std::vector<int>& outliers = model_.output.outliers;
+  // An error here goes straight into the scores, so only the absence of outliers pays for a bit.
+  const Grain grain = outliers.empty() ? Grain::fine : Grain::coarse;
+  features_.ordinary.resize(rows(), config_.width, grain);
+  features_.outlying.resize(rows(), int(outliers.size()), grain);
+  each_row(config_.width, [&](int row, float* scratch) {
+    float* x = &stream_[size_t(row) * config_.width];
+    if (config_.pre_norm) normalize(model_.decoder.norm, x, x);
+    for (size_t i = 0; i < outliers.size(); i++) scratch[i] = std::exchange(x[outliers[i]], 0);
+    features_.ordinary.set(kernel_, row, x);
+    if (!outliers.empty()) features_.outlying.set(kernel_, row, scratch);
+  });
+  return features_;
 }
 
 }  // namespace nmtkit

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model.h"
+#include "output_layer.h"
 
 namespace nmtkit {
 
@@ -28,15 +29,16 @@ class Pass {
   void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
               const std::vector<float>& relative_bias);
   void feed_forward(const Sublayer& sublayer);
-  // The stack's output, ready to be multiplied.
-  const QuantizedRows& finish(const Stack& stack);
+  // A stack's output, ready to be multiplied.
+  const QuantizedRows& finish_encoding();
+  const Features& finish_decoding();
 
  private:
   int rows() const { return int(positions_.size()); }
   template <class Work>
   void each_row(size_t work_per_row, const Work& work);
   void normalize(const Norm& norm, const float* x, float* out) const;
-  void quantize_stream(const Norm& norm, bool coarse);
+  void quantize_stream(const Norm& norm, Grain grain);
   void enter(const Sublayer& sublayer);
   void leave(const Sublayer& sublayer);
 
@@ -49,6 +51,7 @@ class Pass {
   size_t expanded_width_ = 0;
   std::vector<std::vector<float>> scratch_;  // one for each member of the crew
   QuantizedRows quantized_;
+  Features features_;
 };
 
 }  // namespace nmtkit

@@ -73,7 +73,7 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
     pass_.attend(layer.attention, keys, 0, model_.encoder.relative_bias);
     pass_.feed_forward(layer.ffn);
   }
-  const QuantizedRows& states = pass_.finish(model_.encoder);
+  const QuantizedRows& states = pass_.finish_encoding();
 
   const std::vector<Layer>& layers = model_.decoder.layers;
   std::vector<Bfloat*> homes;
@@ -123,7 +123,7 @@ void State::advance(const std::vector<int>& tokens) {
     }
     pass_.feed_forward(layer.ffn);
   }
-  features_ = &pass_.finish(model_.decoder);
+  features_ = &pass_.finish_decoding();
 }
 
 void State::select(const std::vector<int>& parents) {

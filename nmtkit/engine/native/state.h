@@ -59,7 +59,7 @@ class State {
   const size_t pair_size_;  // one layer's key and value
   Pass pass_;
   std::vector<Row> rows_;
-  const QuantizedRows* features_ = nullptr;
+  const Features* features_ = nullptr;
 };
 
 }  // namespace nmtkit
