@@ -43,7 +43,7 @@ def promises():
         )
     for name in nmtkit.__all__:
         public = getattr(nmtkit, name)
-        members = vars(public).items() if inspect.isclass(public) else [("", public)]
+        members = inspect.getmembers(public) if inspect.isclass(public) else [("", public)]
         for method, function in members:
             if inspect.isfunction(function) and (method == "__init__" or method[:1] != "_"):
                 for place, parameter in enumerate(inspect.signature(function).parameters.values()):

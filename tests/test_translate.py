@@ -9,7 +9,6 @@ import pytest
 from samples import as_table, reversal_pairs, sentence_pairs, write
 
 import nmtkit
-from nmtkit.api import loading
 
 SOURCES, TARGETS = zip(*sentence_pairs()[::9], strict=True)
 TEXT = "".join(source + "\n" for source in SOURCES)
@@ -77,12 +76,7 @@ def test_lines_before_a_bad_one_are_still_translated(cli, model):
 
 
 def test_without_the_engine_auto_says_so_once_and_engine_fails(cli, model, monkeypatch):
-    real = loading.importlib.util.find_spec
-    monkeypatch.setattr(
-        loading.importlib.util,
-        "find_spec",
-        lambda name, *rest: None if "_native" in name else real(name, *rest),
-    )
+    monkeypatch.setattr("nmtkit.engine.is_built", lambda: False)
     outcome = cli("translate", "--model", model, "--model", model, stdin=TEXT)
     assert (outcome.lines, outcome.err.count("using torch")) == (list(TARGETS), 1)
     assert "not built" in cli("translate", "--model", model, "--backend", "engine", code=1).err

@@ -1,13 +1,12 @@
 """Finding a model by path or name, and putting it on a back end."""
 
-import importlib.util
 import logging
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
-from nmtkit import files, limits, store
+from nmtkit import engine, files, limits, store
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.hardware import Device, usable_cores
 from nmtkit.protocols import Decoder
@@ -103,8 +102,32 @@ class Runtime:
         return load_network(folder).to(pick_device(self.device))
 
 
+class LanguageModel:
+    """A model without an encoder, loaded once."""
+
+    task: ClassVar[str]
+
+    def __init__(
+        self,
+        model: files.PathLike,
+        *,
+        backend: Backend = "auto",
+        device: Device = "auto",
+        threads: int | None = None,
+    ) -> None:
+        self.folder = find_model(model, self.task)
+        self._decoder = Runtime(backend, device, threads).decoder(self.folder)
+
+    @classmethod
+    def around(cls, folder: ModelFolder, decoder: Decoder) -> Self:
+        """For a network that is already in memory, such as one in training."""
+        model = cls.__new__(cls)
+        model.folder, model._decoder = folder, decoder
+        return model
+
+
 def _engine_obstacle(folder: ModelFolder) -> str | None:
-    if importlib.util.find_spec("nmtkit.engine._native") is None:
+    if not engine.is_built():
         return "the native engine was not built, as the install found no working C++ compiler"
     from nmtkit.engine.loading import is_supported
 

@@ -3,37 +3,19 @@
 from dataclasses import replace
 from typing import Any
 
-from nmtkit import files, settings
-from nmtkit.api.loading import Backend, Runtime, find_model
+from nmtkit import settings
+from nmtkit.api.loading import LanguageModel
 from nmtkit.api.search_options import RequestMaker, SearchOptions
-from nmtkit.hardware import Device
-from nmtkit.protocols import Decoder
 from nmtkit.search.base import Job
 from nmtkit.search.constraints import MinimumLength
-from nmtkit.store import ModelFolder
 
 _DEFAULT_TOKENS = 200
 
 
-class Writer:
+class Writer(LanguageModel):
     """A language model loaded once. `generate` may be called from several threads at a time."""
 
-    def __init__(
-        self,
-        model: files.PathLike,
-        *,
-        backend: Backend = "auto",
-        device: Device = "auto",
-        threads: int | None = None,
-    ) -> None:
-        self.folder = find_model(model, "lm")
-        self._decoder = Runtime(backend, device, threads).decoder(self.folder)
-
-    @classmethod
-    def around(cls, folder: ModelFolder, decoder: Decoder) -> "Writer":
-        writer = cls.__new__(cls)
-        writer.folder, writer._decoder = folder, decoder
-        return writer
+    task = "lm"
 
     def generate(self, prompt: str = "", count: int = 1, **options: Any) -> list[str]:
         """`count` texts, each the prompt and `max_len` more tokens. `options` are those of `SearchOptions`."""
@@ -60,16 +42,14 @@ class Writer:
         """The model knows only passages, so long text is written half a passage at a time."""
         vocabulary, half = self.folder.vocabularies.target, max(4, self.folder.config.longest // 4)
         strategy = options.strategy(default="beam" if options.beam else "sample")
+        maker = RequestMaker(replace(options, min_len=0, max_len=None), self.folder)
         written: list[int] = []
         while (left := (options.max_len or 0) - len(written)) > 0:
             size = min(left, half)
-            maker = RequestMaker(replace(options, min_len=0, max_len=size), self.folder)
             request = maker.request("", [], size, (number, len(written)))
             # EOS only marks where a passage was cut, so it is no place to stop.
-            request = replace(
-                request,
-                constraints=(*request.constraints, MinimumLength(size, vocabulary.specials.eos)),
-            )
+            rules = (*request.constraints, MinimumLength(size, vocabulary.specials.eos))
+            request = replace(request, max_length=size, constraints=rules)
             job = Job(self._decoder, [request], vocabulary, prompt=[*given, *written][-half:])
             written += strategy.search(job)[0][0].tokens
         return written

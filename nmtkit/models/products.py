@@ -3,7 +3,6 @@
 Each row and column has a scale of its own, which leaves about twelve good bits; bf16 has eight.
 """
 
-import importlib.util
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -12,11 +11,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from nmtkit import engine
+
 _in_int16 = ContextVar("in_int16", default=False)
 
 
 def int16_is_available() -> bool:
-    if importlib.util.find_spec("nmtkit.engine._native") is None:
+    if not engine.is_built():
         return False
     from nmtkit.engine import _native
 
