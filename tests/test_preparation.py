@@ -42,12 +42,28 @@ def examples(split="train"):
         ),
         ("sheet.csv", 'Hello, you.;Salut, toi.\n"""Go,"" he said.";« Va », dit-il.\n;\n'),
         ("packed.txt.gz", gzip.compress(as_table(PAIRS).encode(), mtime=0)),
+        ("titled.tsv", "My pairs, 2024\t\n\n" + as_table([("en", "fr"), *PAIRS])),
+        (
+            "titled.txt",
+            'Pairs\nfr;en\nSalut, toi.;Hello, you.\n« Va », dit-il.;"""Go,"" he said."\n',
+        ),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_pairs_as_users_save_them(cli, name, content):
     cli("preprocess", "--train", write(Path(name), content), *LANGUAGES)
     assert examples() == PAIRS
+
+
+def test_a_pair_that_names_the_languages_is_no_header(cli):
+    pairs = [("English, French", "Anglais, français"), ("English", "French")]
+    cli("preprocess", "--train", write(Path("c"), as_table(pairs)), *LANGUAGES)
+    assert examples() == pairs
+
+
+def test_a_stray_third_column_is_not_dropped_in_silence(cli):
+    corpus = write(Path("c"), "a\tb\nc\td\te\n")
+    assert "c, line 2: a third column" in cli("preprocess", "--train", corpus, *LANGUAGES).err
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from nmtkit.text.sentences import split_sentences, split_to_fit
 
 log = logging.getLogger(__name__)
 
-_FOREIGN_SHARE = 0.3  # of a line's letters; a lone foreign name is no cause for a warning
+_FOREIGN_SHARE = 0.3  # of a sentence's letters; a lone foreign name is no cause for a warning
 
 
 @dataclass(frozen=True)
@@ -65,12 +65,12 @@ class SourceReader:
 
     def segments(self, line: str, number: int, whole: bool) -> list[Segment]:
         """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
-        self._warn_of_foreign_script(line, number)
         # Sentences are found before normalising, which may take away the capitals that mark them.
         sentences = [line] if whole else split_sentences(" ".join(line.split()), self._language)
         longest = self._config.longest
         segments = []
         for sentence in filter(None, map(self._config.source_normalizer, sentences)):
+            self._warn_of_foreign_script(sentence, number)
             tokens = self._encode(sentence)
             if len(tokens) <= longest + self._prefix_length:
                 segments.append(self._segment(sentence, tokens))
@@ -114,12 +114,12 @@ class SourceReader:
             min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1),
         )
 
-    def _warn_of_foreign_script(self, line: str, number: int) -> None:
+    def _warn_of_foreign_script(self, sentence: str, number: int) -> None:
         known = self._config.scripts
-        if known and not (line.isascii() and "LATIN" in known):
-            for script in set(scripts_in([line], _FOREIGN_SHARE)) - {*known, *self._warned}:
+        if known and not (sentence.isascii() and "LATIN" in known):
+            for script in set(scripts_in([sentence], _FOREIGN_SHARE)) - {*known, *self._warned}:
                 self._warned.add(script)
                 name = "Chinese (CJK)" if script == "CJK" else script.title()
                 log.warning(
-                    f"line {number + 1} is in {name} script, which this model was not trained to read"
+                    f"line {number + 1} has a sentence in {name} script, which this model was not trained to read"
                 )

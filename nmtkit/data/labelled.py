@@ -118,7 +118,7 @@ def _records(path: files.PathLike, roles: Roles, encoding: str) -> Iterator[Row]
         return (
             (number, _json_fields(item, roles, f"{name}, item {number}")) for number, item in items
         )
-    if re.match(r'\{\s*"', first):
+    if re.match(r'\{\s*"', first) or files.content_suffix(path) == ".jsonl":
         records = (
             (n, files.parse_json(line, path, n)) for n, line in enumerate(lines, 1) if line.strip()
         )

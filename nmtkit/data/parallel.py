@@ -1,5 +1,6 @@
 """Sentence pairs, from one tab-separated file or from a file for each language."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -9,6 +10,9 @@ from nmtkit import files
 from nmtkit.data.tables import split_rows
 from nmtkit.errors import NmtkitError, excerpt
 
+log = logging.getLogger(__name__)
+
+_TITLE_LINES = 20
 _SOURCE_HEADINGS = {"source", "src", "source text", "source_text", "original"}
 _TARGET_HEADINGS = {"target", "tgt", "trg", "target text", "target_text", "translation"}
 _LANGUAGE_NAMES = {
@@ -55,28 +59,49 @@ def _headed_columns(cells: list[str], languages: tuple[str, str]) -> list[int] |
     return columns if len(set(columns)) == 2 else None
 
 
+def _find_header(
+    opening: list[str], languages: tuple[str, str]
+) -> tuple[int, str, list[int], int] | None:
+    """The header's line number and delimiter, its source and target columns, and its width."""
+    for number, line in enumerate(opening[:_TITLE_LINES], 1):
+        for delimiter in "\t" if "\t" in line else ",;":
+            cells = line.split(delimiter)
+            if columns := _headed_columns(cells, languages):
+                return number, delimiter, columns, len(cells)
+    return None
+
+
+def _layout(
+    opening: list[str], languages: tuple[str, str], path: str
+) -> tuple[int, str, list[int], int]:
+    """As `_find_header`, with line 0 for a table that has none."""
+    if header := _find_header(opening, languages):
+        number, delimiter, *_ = header
+        # Below a pair, "English TAB French" is just another pair.
+        if not any(delimiter in line.strip(f" {delimiter}") for line in opening[: number - 1]):
+            return header
+    if files.content_suffix(path) == ".csv":
+        return 0, max(",;\t", key=lambda mark: sum(mark in line for line in opening)), [0, 1], 2
+    return 0, "\t", [0, 1], 3  # a third column is Tatoeba's credit
+
+
 def _read_table(
     path: str, languages: tuple[str, str], encoding: str, skipped: Counter[str]
 ) -> Iterator[tuple[str, ...]]:
     name, lines = files.display_name(path), files.read_lines(path, encoding)
     opening = list(islice(lines, 50))
-    is_csv = files.content_suffix(path) == ".csv"
-    delimiter = (
-        max(",;\t", key=lambda mark: sum(mark in line for line in opening)) if is_csv else "\t"
-    )
-    columns, width = None, 2 if is_csv else 3  # a third tab-separated column is Tatoeba's credit
+    header_line, delimiter, columns, width = _layout(opening, languages, path)
+    expects_third = header_line > 0 or "".join(opening[:1]).strip().count("\t") > 1
     for number, cells in split_rows(chain(opening, lines), delimiter, path):
         where = f"{name}, line {number}"
         if not "".join(cells).strip():
             skipped["blank line"] += 1
             continue
-        if columns is None and (columns := _headed_columns(cells, languages)):
-            skipped["header"] += 1
-            width = len(cells)
+        if number <= header_line:
+            skipped["header" if number == header_line else "title above the header"] += 1
             continue
-        columns = columns or [0, 1]
         if len(cells) <= max(columns):
-            separator = "separator" if is_csv else "tab"
+            separator = "tab" if delimiter == "\t" else "separator"
             raise NmtkitError(
                 f"{where}: no {separator} between source and target in {excerpt(cells[0])}"
             )
@@ -84,6 +109,9 @@ def _read_table(
             raise NmtkitError(f"{where}: {len(cells)} columns, where at most {width} were expected")
         if len(cells) > 2 and columns == [0, 1] and cells[0].strip().isdigit() and cells[2].strip():
             _refuse_numbered_rows(opening, delimiter, where)
+        if not expects_third and "".join(cells[2:]).strip():
+            expects_third = True
+            log.warning(f"{where}: a third column is taken for a credit, and left out")
         yield cells[columns[0]], cells[columns[1]]
 
 
