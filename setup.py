@@ -18,17 +18,13 @@ FLAGS = [
     "-pthread",
     "-Wno-psabi",
 ]
+AVX2 = ["-mavx2", "-mfma"]
+AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"]
 X86_KERNELS = {
-    "int16_avx2.cpp": ["-mavx2", "-mfma"],
-    "kernel_avx2.cpp": ["-mavx2", "-mfma"],
-    "kernel_avx512.cpp": [
-        "-mavx512f",
-        "-mavx512bw",
-        "-mavx512vl",
-        "-mavx512dq",
-        "-mavx512vnni",
-        "-mfma",
-    ],
+    "int16_avx2.cpp": AVX2,
+    "kernel_avx2.cpp": AVX2,
+    "kernel_avx512.cpp": AVX512,
+    "kernel_avx512_vnni.cpp": [*AVX512, "-mavx512vnni"],
 }
 ARM_KERNELS = {"kernel_arm.cpp": ["-march=armv8.2-a+dotprod"]}
 KERNELS = {

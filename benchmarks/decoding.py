@@ -68,7 +68,7 @@ def share_of_limit(folder, lines, out):
     harness.run(
         "cc",
         "-O2",
-        *["-DVNNI"] * ("vnni" in kernel),
+        "-D" + kernel.split("-")[-1].upper(),
         HERE / "int8_limit.c",
         "-o",
         out / "int8_limit",

@@ -6,12 +6,20 @@
 #ifdef VNNI
 #define STEP(sum) "vpdpbusd %%zmm14, %%zmm15, %%zmm" #sum "\n"
 #define OPERATIONS 128
+#elif defined(AVX512)
+#define STEP(sum) IN_PAIRS("%%zmm", sum)
+#define OPERATIONS 128
 #else
-#define STEP(sum)                                                                              \
-  "vpmaddubsw %%ymm14, %%ymm15, %%ymm13\nvpmaddwd %%ymm14, %%ymm13, %%ymm13\nvpaddd %%ymm13, " \
-  "%%ymm" #sum ", %%ymm" #sum "\n"
+#define STEP(sum) IN_PAIRS("%%ymm", sum)
 #define OPERATIONS 64
 #endif
+
+// clang-format off
+#define IN_PAIRS(R, sum)                       \
+  "vpmaddubsw " R "14, " R "15, " R "13\n"     \
+  "vpmaddwd " R "14, " R "13, " R "13\n"       \
+  "vpaddd " R "13, " R #sum ", " R #sum "\n"
+// clang-format on
 
 int main(void) {
   const long rounds = 100000000;

@@ -84,7 +84,7 @@ struct Kernel {
                   float* values);
 };
 
-extern const Kernel kAvx512Vnni, kAvx2, kArmDotProduct, kPortable;
+extern const Kernel kAvx512Vnni, kAvx512, kAvx2, kArmDotProduct, kPortable;
 
 // The kernels that this CPU can run, fastest first, ended by null.
 const Kernel* const* available_kernels();
