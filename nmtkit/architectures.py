@@ -125,9 +125,11 @@ class SequenceSettings(EncoderSettings):
 class ClassifierSettings(EncoderSettings):
     hypothesis_only: bool = False
     exact_match: bool = True
+    adversarial: float = 0.0
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        require_range(self, "adversarial", 0, 100)
         if self.encoder == "none":
             raise UsageError("a classifier needs an encoder")
 
@@ -172,7 +174,7 @@ def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
 
 
 def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
-    values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.3, **settings}
+    values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.15, **settings}
     return Architecture(
         summary, "classification", f"nmtkit.models.{network}", ClassifierSettings(**values)
     )
@@ -223,10 +225,12 @@ BUILT_IN: dict[str, Architecture] = {
         vocabulary={"type": "char"},
         fitted=(),
     ),
-    "esim": _classifier("ESIM (Chen et al. 2017)", "entailment:Esim", encoder="lstm", bidirectional=True),
+    "esim": _classifier(
+        "ESIM (Chen et al. 2017)", "entailment:Esim",
+        encoder="lstm", bidirectional=True, width=80, dropout=0.1, adversarial=1.2,
+    ),
     "decomposable-attention": _classifier(
-        "Attend, compare, aggregate (Parikh et al. 2016)", "entailment:DecomposableAttention",
-        width=200, dropout=0.2,
+        "Attend, compare, aggregate (Parikh et al. 2016)", "entailment:DecomposableAttention", width=200
     ),
     "rnn-encoder": _classifier("Pooled plain recurrent encoder", _POOLED, encoder="rnn"),
     "gru-encoder": _classifier("Pooled GRU", _POOLED, encoder="gru"),
@@ -235,5 +239,5 @@ BUILT_IN: dict[str, Architecture] = {
         "Pooled bidirectional LSTM", _POOLED, encoder="lstm", bidirectional=True, width=256
     ),
     "cnn-encoder": _classifier("Pooled 1-D convolutions", _POOLED, encoder="conv", encoder_layers=2),
-    "transformer-encoder": _classifier("Pooled Transformer", _POOLED, encoder_layers=2, dropout=0.2),
+    "transformer-encoder": _classifier("Pooled Transformer", _POOLED, encoder_layers=2),
 }  # fmt: skip

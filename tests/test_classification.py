@@ -3,12 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, write
+import torch
+from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, untrained, write
 
 import nmtkit
 from nmtkit.api.vectors import load_vectors
 from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.metrics.classification import score_labels
+from nmtkit.models.words import WordFacts
 
 ROWS = [
     ('"Hi, you.', "It rains; yes.", "entailment"),
@@ -222,3 +224,31 @@ def test_real_corpora_are_read_whole(name, labelled):
         sum(row.label != "-" for row in read_labelled(DATA / "nli" / name, True, TableOptions()))
         == labelled
     )
+
+
+def test_an_attack_keeps_the_gradients_of_the_plain_loss(tmp_path):
+    """A vanishing attack must train exactly as none does, although it reuses a backward pass."""
+    batch = {
+        "source": torch.tensor([[4, 5, 6, 3], [7, 3, 0, 0]]),
+        "pair": torch.tensor([[5, 3], [8, 3]]),
+        "label": torch.tensor([[0], [2]]),
+    }
+
+    def train(adversarial):
+        _, network = untrained(tmp_path, "esim", dropout=0, adversarial=adversarial)
+        loss = network.train()(batch).objective
+        loss.backward()
+        return loss.item(), torch.cat([weight.grad.flatten() for weight in network.parameters()])
+
+    plain, vanishing, strong = map(train, (0, 1e-6, 1))
+    torch.testing.assert_close(vanishing, plain, atol=1e-4, rtol=1e-4)
+    assert strong[0] > plain[0]
+
+
+def test_words_are_alike_by_spelling_and_by_vector():
+    facts = WordFacts(8, 2)
+    vectors = torch.tensor([[0.0, 0]] * 4 + [[1, 0], [0, 1], [2, 0], [-3, -1]])
+    facts.fit(["<pad>", "<unk>", "<s>", "</s>", "walks", "walked", "runs", "sits"], 5 + vectors)
+    likeness = facts.likeness(torch.tensor([[4, 1]]), torch.tensor([[4, 5, 6, 1]]))[0]
+    assert likeness[0].tolist() == [[1, 1, 1], [0, 1, 0], [0, 0, 1], [0, 0, 0]]
+    assert not likeness[1].any()  # two unknown words need not be one

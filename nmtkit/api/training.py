@@ -18,6 +18,7 @@ from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import UsageError
 from nmtkit.hardware import usable_cores
 from nmtkit.models.building import build_network, count_parameters, load_network
+from nmtkit.models.classifiers import TextClassifier
 from nmtkit.models.devices import pick_device, pick_precision
 from nmtkit.store import ModelFolder
 from nmtkit.tasks import task_for
@@ -101,6 +102,9 @@ def _initial_network(plan: Plan) -> nn.Module:
         network.load_state_dict(load_network(plan.parent).state_dict())
     if plan.vectors:
         _copy_vectors(network, plan.vocabularies, plan.vectors)
+    if isinstance(network, TextClassifier) and not plan.parent:
+        words = plan.vocabularies.source
+        network.meet_words([words.token(index) for index in range(len(words))])
     return network
 
 

@@ -1,5 +1,9 @@
 """What all classifiers share, and the one that pools each text into a vector."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,8 +13,11 @@ from nmtkit.errors import UsageError
 from nmtkit.models.parts import Dropout, Embedding, Loss, Memory, Tensors
 from nmtkit.models.products import Linear
 from nmtkit.models.sequence import build_encoder
+from nmtkit.models.words import LIKENESSES, WordFacts
 from nmtkit.protocols import Specials
 
+_SPARE_FEATURES = 24
+_MARK_SIZE = 2.0  # so that four marks are heard among the other features
 _WORD_DROPOUT = 0.03  # teaches the model what to do with words that it does not know
 
 
@@ -33,7 +40,7 @@ def compared(a: Tensor, b: Tensor) -> Tensor:
 
 
 class TextClassifier(nn.Module):
-    """A subclass implements `judge`, from each text's embeddings and mask to logits (B, labels)."""
+    """A subclass implements `judge`. It builds its encoder from `self.reading`."""
 
     def __init__(self, settings: ClassifierSettings, sizes: Sizes) -> None:
         super().__init__()
@@ -41,53 +48,86 @@ class TextClassifier(nn.Module):
             raise UsageError("hypothesis_only needs pairs of texts")
         self.settings, self.sizes = settings, sizes
         self.embedding = Embedding(sizes.source, settings)
-        self.matched = None
-        if settings.exact_match and sizes.paired:
-            self.matched = nn.Parameter(0.5 * torch.randn(settings.embedding_size))
+        self.facts = WordFacts(sizes.source, settings.embedding_size)
+        # Room to learn about a word without bending the vector that it came with.
+        self.spare_embedding = nn.Embedding(sizes.source, _SPARE_FEATURES)
+        nn.init.normal_(self.spare_embedding.weight, std=0.1)
+        self.marks_matches = settings.exact_match and sizes.paired
+        added = _SPARE_FEATURES + (LIKENESSES + 1) * self.marks_matches
+        self.reading = replace(settings, embedding=settings.embedding_size + added)
 
-    def judge(self, texts: list[Memory]) -> Tensor:
+    def meet_words(self, words: Sequence[str]) -> None:
+        """Called once before training, when the embeddings have their first values."""
+        self.facts.fit(words, self.embedding.weight * self.embedding.scale)
+
+    def judge(self, texts: list[Memory], likeness: Tensor) -> Tensor:
+        """Logits (B, labels). `likeness` is between the first and last text: (B, A, B', LIKENESSES)."""
         raise NotImplementedError
 
     def logits(self, batch: Tensors) -> Tensor:
-        texts = [batch[name] for name in ("source", "pair")[: 1 + self.sizes.paired]]
-        if self.settings.hypothesis_only:
-            texts[0] = torch.full_like(texts[0][:, :1], Specials.eos)
-        return self.judge(
-            [self._embed(text, other) for text, other in zip(texts, texts[::-1], strict=True)]
-        )
+        return self._logits(*self._read(batch))
 
     def forward(self, batch: Tensors, label_smoothing: float = 0.0) -> Loss:
-        logits, labels = self.logits(batch).float(), batch["label"][:, 0]
-        nll = functional.cross_entropy(logits.detach(), labels, reduction="sum")
-        return Loss(
-            functional.cross_entropy(
-                logits, labels, reduction="sum", label_smoothing=label_smoothing
-            ),
-            nll,
-        )
+        texts, likeness = self._read(batch)
+        summed = partial(functional.cross_entropy, target=batch["label"][:, 0], reduction="sum")
+        logits = self._logits(texts, likeness).float()
+        loss = summed(logits, label_smoothing=label_smoothing)
+        if self.training and self.settings.adversarial:
+            loss, moved = self._attack(loss, texts)
+            loss = (loss + summed(self._logits(moved, likeness).float())) / 2
+        return Loss(loss, summed(logits.detach()))
 
-    def _embed(self, text: Tensor, other: Tensor) -> Memory:
-        is_word, seen = text > Specials.eos, text
+    def _read(self, batch: Tensors) -> tuple[list[Memory], Tensor]:
+        ids = [batch[name] for name in ("source", "pair")[: 1 + self.sizes.paired]]
+        if self.settings.hypothesis_only:
+            ids[0] = torch.full_like(ids[0][:, :1], Specials.eos)
+        return list(map(self._embed, ids)), self.facts.likeness(ids[0], ids[-1])
+
+    def _embed(self, ids: Tensor) -> Memory:
         if self.training and self.settings.dropout:
-            seen = text.masked_fill(
-                is_word & (torch.rand(text.shape, device=text.device) < _WORD_DROPOUT), Specials.unk
-            )
-        x = self.embedding(seen)
-        if self.matched is not None:  # marks the words that the other text has too
-            x = (
-                x
-                + ((text[:, :, None] == other[:, None]).any(2) & is_word)[..., None] * self.matched
-            )
-        return Memory(x, text != self.sizes.pad)
+            dropped = torch.rand(ids.shape, device=ids.device) < _WORD_DROPOUT
+            ids = ids.masked_fill(dropped & (ids > Specials.eos), Specials.unk)
+        parts = [self.facts.whiten(self.embedding(ids)), self.spare_embedding(ids)]
+        return Memory(torch.cat(parts, dim=-1), ids != self.sizes.pad)
+
+    def _logits(self, texts: list[Memory], likeness: Tensor) -> Tensor:
+        if self.marks_matches:  # each word is told of its best match, and which text it is in
+            marks = [
+                _MARK_SIZE * functional.pad(likeness.amax(other), (0, 1), value=side)
+                for other, side in ((2, 0.5), (1, -0.5))
+            ]
+            texts = [
+                Memory(torch.cat([text.states, own], dim=-1), text.mask)
+                for text, own in zip(texts, marks, strict=True)
+            ]
+        return self.judge(texts, likeness)
+
+    def _attack(self, loss: Tensor, texts: list[Memory]) -> tuple[Tensor, list[Memory]]:
+        """The loss, and the texts moved in the direction that hurts most (Miyato et al. 2017).
+
+        Finding that takes a backward pass, so the loss comes back as a linear function with the
+        gradients just found, which needs no second one.
+        """
+        weights = [weight for name, weight in self.named_parameters() if "embedding." not in name]
+        inputs = [*(text.states for text in texts), *weights]
+        slopes = torch.autograd.grad(loss, inputs)
+        linear = sum((x * slope).sum() for x, slope in zip(inputs, slopes, strict=True))
+        steepness = torch.cat(slopes[: len(texts)], dim=1).norm(dim=(1, 2), keepdim=True)
+        step = self.settings.adversarial / steepness.clamp_min(1e-20)
+        moved = [
+            Memory(text.states + step * slope, text.mask)
+            for text, slope in zip(texts, slopes, strict=False)
+        ]
+        return (loss - linear).detach() + linear, moved
 
 
 class SentenceClassifier(TextClassifier):
     def __init__(self, settings: ClassifierSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
-        self.encoder = build_encoder(settings)
+        self.encoder = build_encoder(self.reading)
         features = 2 * settings.width * (4 if sizes.paired else 1)
         self.head = perceptron(features, settings.width, sizes.target, settings.dropout)
 
-    def judge(self, texts: list[Memory]) -> Tensor:
+    def judge(self, texts: list[Memory], likeness: Tensor) -> Tensor:
         vectors = [pooled(self.encoder(text.states, text.mask)) for text in texts]
         return self.head(compared(*vectors) if self.sizes.paired else vectors[0])

@@ -25,12 +25,12 @@ class DecomposableAttention(TextClassifier):
     def __init__(self, settings: ClassifierSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
         width, dropout = settings.width, settings.dropout
-        self.project = Linear(settings.embedding_size, width, bias=False)
+        self.project = Linear(self.reading.embedding_size, width, bias=False)
         self.attend = perceptron(width, width, width, dropout)
         self.compare = perceptron(2 * width, width, width, dropout)
         self.aggregate = perceptron(2 * width, width, sizes.target, dropout)
 
-    def judge(self, texts: list[Memory]) -> Tensor:
+    def judge(self, texts: list[Memory], likeness: Tensor) -> Tensor:
         a, b = (Memory(self.project(text.states), text.mask) for text in (texts[0], texts[-1]))
         scores = self.attend(a.states) @ self.attend(b.states).mT * self.settings.width**-0.25
         sums = [
@@ -48,18 +48,17 @@ class Esim(TextClassifier):
     def __init__(self, settings: ClassifierSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
         width = settings.width
-        self.encoder = build_encoder(settings)
+        self.encoder = build_encoder(self.reading)
         self.project = nn.Sequential(Dropout(settings.dropout), Linear(4 * width, width), nn.ReLU())
         self.composer = build_encoder(replace(settings, embedding=width))
         self.head = perceptron(4 * width, width, sizes.target, settings.dropout)
-        self.similarity = nn.Parameter(torch.tensor(5.0))
+        # Like words align from the first update, which a small corpus would be slow to teach.
+        self.attraction = nn.Parameter(torch.tensor([0.0, 3.0, 5.0]))
 
-    def judge(self, texts: list[Memory]) -> Tensor:
+    def judge(self, texts: list[Memory], likeness: Tensor) -> Tensor:
         encoded = [self.encoder(text.states, text.mask) for text in texts]
         a, b = encoded[0], encoded[-1]
-        # Like words align from the first update, which a small corpus would be slow to teach.
-        words = [nn.functional.normalize(text.states, dim=-1) for text in texts]
-        scores = a.states @ b.states.mT + self.similarity * (words[0] @ words[-1].mT)
+        scores = a.states @ b.states.mT + (likeness * self.attraction).sum(-1)
         vectors = [
             pooled(self.composer(self.project(compared(text.states, found)), text.mask))
             for text, found in zip((a, b), align(scores, a, b), strict=True)

@@ -118,4 +118,5 @@ def reverse_within(x: Tensor, lengths: Tensor) -> Tensor:
     """Reverse the first `lengths` (B,) steps of x (B, T, ...), and leave the rest in place."""
     steps = torch.arange(x.shape[1], device=x.device)
     index = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
-    return x.gather(1, index.view(*index.shape, *[1] * (x.ndim - 2)).expand_as(x))
+    starts = x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
+    return x.flatten(0, 1).index_select(0, (starts + index).flatten()).view_as(x)

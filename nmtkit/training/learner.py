@@ -41,7 +41,10 @@ class Learner:
         self.bf16, self.int16 = precision == "bf16", precision == "int16"
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(
-                not (recipe.freeze_embeddings and name.endswith("embedding.weight"))
+                not (
+                    recipe.freeze_embeddings
+                    and name in ("embedding.weight", "source_embedding.weight")
+                )
             )
         self.averaged = copy.deepcopy(network).to(cluster.device).requires_grad_(False).eval()
         """What is validated and published: a running average of the weights."""

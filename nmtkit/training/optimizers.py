@@ -84,7 +84,7 @@ def build_optimizers(
         else:
             tables.append(parameter)
     groups = [
-        {"params": tables, "weight_decay": recipe.weight_decay},
+        {"params": tables, "weight_decay": recipe.weight_decay * recipe.decay_embeddings},
         {"params": vectors, "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)

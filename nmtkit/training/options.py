@@ -83,6 +83,8 @@ class Recipe:
     update_freq: int = 1
     seed: int = 1
     freeze_embeddings: bool = False
+    decay_embeddings: bool = True
+    """False for word vectors: those of words that training never meets would only fade."""
 
 
 def read_options(path: files.PathLike) -> dict[str, Any]:

@@ -103,9 +103,8 @@ class Planner:
         batch = 1150 * (seen / 2.5e6) ** 0.5
         if self.machine.is_gpu and self.options.max_minutes:
             batch *= 1.5
-        batch = (
-            min(max(batch, 512), 32_000 if self.machine.is_gpu else 8000) / self.machine.processes
-        )
+        largest = (2048 if family == "classification" else 8000) * (4 if self.machine.is_gpu else 1)
+        batch = min(max(batch, 512), largest) / self.machine.processes
         # A step limit can be raised later, so its schedule must not depend on it.
         open_ended = self.options.has_limit and not self.options.max_minutes
         values: dict[str, Any] = {
@@ -113,6 +112,7 @@ class Planner:
             "lr_scheduler": "inverse_sqrt" if open_ended else "linear",
             "warmup_updates": 40,
             "weight_decay": 0.0 if finetuning else 0.1,
+            "decay_embeddings": not self.options.embeddings,
             "clip_norm": 1.0,
             "label_smoothing": 0.1 if family == "translation" else 0.0,
             "average_decay": 0.998,
@@ -128,7 +128,7 @@ class Planner:
         elif values["optimizer"] == "adam":
             values.setdefault("lr", 0.002)
         values.setdefault(
-            "lr", (0.003 if family == "classification" else 0.01) * min(1, (2e6 / weights) ** 0.4)
+            "lr", (0.008 if family == "classification" else 0.01) * min(1, (2e6 / weights) ** 0.4)
         )
         return settings.create(Recipe, values)
 
