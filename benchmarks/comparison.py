@@ -87,21 +87,14 @@ def main():
     work = out / "work"
     prepare(arguments.data, out)
 
+    budget = ("--max-minutes", arguments.minutes)
     runs = {
-        name: (work, "--arch", name, "--max-minutes", arguments.minutes) for name in TRANSLATORS
-    }
-    runs["right-to-left"] = (
-        work,
-        "--set",
-        "right_to_left=true",
-        "--max-minutes",
-        arguments.minutes,
-    )
-    runs["skeleton"] = (out / "key-words", "--max-minutes", arguments.minutes)
-    runs |= {
         f"reversing-{name}": (out / "strings", "--arch", name, "--max-minutes", 1)
         for name in REVERSERS
     }
+    runs |= {name: (work, "--arch", name, *budget) for name in TRANSLATORS}
+    runs["right-to-left"] = (work, "--set", "right_to_left=true", *budget)
+    runs["skeleton"] = (out / "key-words", *budget)
 
     def train(name):
         harness.nmtkit("train", *runs[name], "--save-dir", out / name, *cpu)

@@ -1,8 +1,8 @@
 """Two hundred acrostics from a poem model, checked against the rules and the corpus.
 
-    python benchmarks/poems.py DATA --model MODEL [--perplexity MODEL --perplexity MODEL]
+    python benchmarks/poems.py DATA [--model MODEL] [--minutes 3] [--cores 2]
 
---perplexity reads the best validation perplexity from each model's training log.
+The two architectures are then trained for the same time, and their held-out perplexities compared.
 """
 
 import json
@@ -10,11 +10,11 @@ import random
 import statistics
 import time
 from collections import Counter
-from pathlib import Path
 
 import harness
 
 from nmtkit import Poet
+from nmtkit.api.poet import DEFAULT_MODEL
 from nmtkit.data.poems import read_poems
 from nmtkit.tasks.poetry import verse_lines
 from nmtkit.text.chinese import is_han, simplified
@@ -52,10 +52,28 @@ def read_corpus(folder):
     return lines, verdicts
 
 
+def perplexities(data, out, minutes, cores):
+    work = out / "work"
+    if not work.exists():
+        flags = ("--max-length", 112, "--valid-size", 2000)
+        harness.nmtkit("preprocess", "--task", "poem", "--train", data / "poetry/json", "--destdir", work, *flags)
+        harness.nmtkit("build-vocab", work, "--min-freq", 6)
+        harness.nmtkit("binarize", work)
+
+    def train(arch):
+        flags = ("--arch", arch, "--max-minutes", minutes, "--device", "cpu")
+        harness.nmtkit("train", work, "--save-dir", out / arch, *flags)
+        best = min(record["perplexity"] for record in harness.training_log(out / arch, "valid"))
+        return [f"held-out perplexity of `{arch}` after {minutes:g} minutes", f"{best:.0f}"]
+
+    return harness.each_on_own_cores(train, ("char-lstm", "transformer-lm"), cores)
+
+
 def main():
     parser = harness.parser_for(__doc__)
-    parser.add_argument("--model", required=True)
-    parser.add_argument("--perplexity", type=Path, action="append", default=[])
+    parser.add_argument("--model", default=DEFAULT_MODEL)
+    parser.add_argument("--minutes", type=float, default=3, help="for each architecture; 0 for none")
+    parser.add_argument("--cores", type=int, default=2, help="for each of them")
     arguments = parser.parse_args()
     harness.print_machine()
     poet, kept, lines, seconds = Poet(arguments.model), Counter(), [], []
@@ -95,13 +113,8 @@ def main():
             f"{verdicts[True] / verdicts.total():.1%} of {verdicts.total():,}",
         ],
     ]
-    for model in arguments.perplexity:
-        rows.append(
-            [
-                f"held-out perplexity, {model}",
-                f"{min(r['perplexity'] for r in harness.training_log(model, 'valid')):.1f}",
-            ]
-        )
+    if arguments.minutes:
+        rows += perplexities(arguments.data, arguments.out / "poems", arguments.minutes, arguments.cores)
     harness.print_table(["measure", "result"], rows)
 
 

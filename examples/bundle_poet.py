@@ -1,6 +1,6 @@
-"""Build a poem model small enough to bundle, from the Tang and Song poems. Not yet run in full.
+"""Build the bundled poem model from the Tang and Song poems.
 
-python examples/bundle_poet.py raw/poems runs/poems --minutes 3
+python examples/bundle_poet.py raw/poems runs/poems
 """
 
 import argparse
@@ -11,7 +11,7 @@ from bundling import write_bundle
 
 import nmtkit
 
-SHAPE = {"width": 384, "heads": 6, "ffn": 1280, "decoder_layers": 6, "dropout": 0.1}
+SHAPE = {"width": 192, "heads": 4, "ffn": 576, "decoder_layers": 5, "dropout": 0.0}
 
 
 def prepare(corpus, work):
@@ -26,7 +26,8 @@ def main():
     )
     parser.add_argument("corpus", help="the folder of poet.*.json files")
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=3, help="sized for a GPU; give a CPU days")
+    parser.add_argument("--updates", type=int, default=3600)
+    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     out = arguments.out
@@ -36,9 +37,10 @@ def main():
         out / "work",
         out / "model",
         set=SHAPE,
-        max_minutes=arguments.minutes,
-        max_tokens=48_000,
-        lr=0.005,
+        max_update=arguments.updates,
+        lr_scheduler="linear",
+        max_tokens=3584,
+        threads=arguments.threads,
     )
     write_bundle(out / "model", out / "bundle", "chinese-poetry: the Tang and Song poems", "MIT")
 

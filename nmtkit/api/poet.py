@@ -9,17 +9,15 @@ from typing import Any, Literal
 import numpy as np
 
 from nmtkit import files, limits, settings
-from nmtkit.api.loading import Backend, Runtime, find_model
+from nmtkit.api.loading import Backend, LanguageModel
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.hardware import Device
-from nmtkit.protocols import Decoder
 from nmtkit.search.base import DeadEnd, Hypothesis, Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.sampling import Sample
-from nmtkit.store import ModelFolder
 from nmtkit.text import chinese
 from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.verse import forms, prompts
+from nmtkit.verse import forms, moods, prompts
 from nmtkit.verse.automaton import Lexicon, VerseAutomaton
 from nmtkit.verse.checking import check
 from nmtkit.verse.composing import Critic, compose
@@ -30,12 +28,9 @@ from nmtkit.verse.plans import best_plans
 from nmtkit.verse.rhymes import rhymes_in
 from nmtkit.verse.traditional import in_traditional
 
-_DRAFTS_PER_PLAN = 16
-# With no theme, the model writes what the corpus mostly holds: notes to officials, and laments.
-_THEMES = (
-    "春日", "春晓", "早春", "春游", "春雨", "新晴", "夏日", "新秋", "秋夜", "秋晓", "山行", "山居", "江行", "江村",
-    "湖上", "泛舟", "溪居", "望月", "月夜", "登楼", "登山", "晚晴", "闲居", "幽居", "梅花", "咏竹", "喜雪", "寄友",
-)  # fmt: skip
+DEFAULT_MODEL = "tang-song-poems"
+
+_DRAFTS_PER_PLAN = 32
 
 
 @dataclass(frozen=True)
@@ -54,7 +49,7 @@ class PoemOptions:
     temperature: float = 0.85
     top_k: int = 40
     top_p: float = 0.95
-    candidates: int = 64
+    candidates: int = 128
     seed: int | None = None
 
     def __post_init__(self) -> None:
@@ -79,25 +74,20 @@ class Poem:
     """The rules that the user's own opening breaks."""
 
 
-class Poet:
+class Poet(LanguageModel):
     """A poem model loaded once. `write` may be called from several threads at a time."""
+
+    task = "poem"
 
     def __init__(
         self,
-        model: files.PathLike,
+        model: files.PathLike = DEFAULT_MODEL,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
         threads: int | None = None,
     ) -> None:
-        self.folder = find_model(model, "poem")
-        self._decoder = Runtime(backend, device, threads).decoder(self.folder)
-
-    @classmethod
-    def around(cls, folder: ModelFolder, decoder: Decoder) -> "Poet":
-        poet = cls.__new__(cls)
-        poet.folder, poet._decoder = folder, decoder
-        return poet
+        super().__init__(model, backend=backend, device=device, threads=threads)
 
     def write(self, **options: Any) -> list[Poem]:
         """`options` are the fields of `PoemOptions`."""
@@ -141,15 +131,14 @@ class Poet:
         lexicon, generator = self._lexicon, np.random.default_rng(seed)
         plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
         count = max(1, options.candidates // _DRAFTS_PER_PLAN)
-        themes = generator.choice(_THEMES, count).tolist()
-        automata = [
-            VerseAutomaton(
-                lexicon,
-                plans[index],
-                _prompt(plans[index].names, layout, mood, theme, bool(options.start)),
-            )
-            for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True)
-        ]
+        themes = generator.choice(
+            moods.themes_for(chinese.simplified(layout.heads)), count
+        ).tolist()
+        avoided = "" if mood or options.start else moods.GLOOM
+        automata = []
+        for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True):
+            prompt = _prompt(plans[index].names, layout, mood, "" if options.start else theme)
+            automata.append(VerseAutomaton(lexicon, plans[index], prompt, avoided))
         requests = [Request([], len(automaton), (automaton,), seed=seed) for automaton in automata]
         job = Job(self._decoder, requests, lexicon.vocabulary, nbest=options.candidates // count)
         if options.beam or options.search == "beam":
@@ -181,10 +170,8 @@ class Poet:
         return float(self._critic.score(automaton, np.array([draft.tokens]), log_probs)[0])
 
 
-def _prompt(
-    plan: list[str], layout: Layout, mood: list[str], theme: str, has_start: bool
-) -> list[str]:
-    title, words = "" if has_start else theme, ""
+def _prompt(plan: list[str], layout: Layout, mood: list[str], theme: str) -> list[str]:
+    title, words = theme, ""
     if len(mood) == 1 and len(mood[0]) < 5:
         title = mood[0]
     elif mood:  # a line's first two characters are nearly always a word, and its subject

@@ -23,7 +23,7 @@ def command(
     ] = None,
     model: Annotated[
         str | None,
-        Option("--model", "-m", help="A model trained with --task poem."),
+        Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one."),
     ] = None,
     acrostic: Annotated[
         str | None, Option(metavar="HEADS", help="Characters to begin the couplets or lines with.")
@@ -50,7 +50,7 @@ def command(
     temperature: common.Temperature = None,
     top_k: common.TopK = None,
     top_p: common.TopP = None,
-    candidates: Annotated[int | None, Option(help="Drafts to choose from. Default: 64.")] = None,
+    candidates: Annotated[int | None, Option(help="Drafts to choose from. Default: 128.")] = None,
     check: Annotated[
         bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems.")
     ] = False,
@@ -63,7 +63,7 @@ def command(
 ) -> None:
     """Write classical Chinese poems that keep metre, tone and rhyme, or check any poem.
 
-    Example: nmtkit poem --model poet --acrostic 深度学习
+    Example: nmtkit poem --acrostic 深度学习
     """
     if check:
         if acrostic or start or prefix:
@@ -74,13 +74,11 @@ def command(
         raise UsageError(
             f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix"
         )
-    if model is None:
-        raise UsageError("no poem model is bundled; train one (see docs/poems.md) and give --model")
     if acrostic == "":
         raise UsageError("--acrostic is empty")
-    from nmtkit.api.poet import PoemOptions, Poet
+    from nmtkit.api.poet import DEFAULT_MODEL, PoemOptions, Poet
 
-    poet = Poet(model, backend=backend, device=device or "auto", threads=threads)
+    poet = Poet(model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads)
     common.emit(_written(poet.stream(**common.given(locals(), PoemOptions)), output_format))
 
 

@@ -21,15 +21,24 @@ from nmtkit.verse.rhymes import LEVEL, OBLIQUE, RhymeGroup, is_listed, tones_of
 
 _ALL_BUT_BANNED = 60.0  # nats
 _REPEAT = 8.0
-_DOUBLING = 0.7  # 悠悠 is a figure of speech, but one that models overuse
+_AVOIDED = 4.0
+_FILLER = 1.2
+# These fit anywhere and show nothing, so likelihood alone fills a poem with them.
+_FILLERS = "不无何谁有是一二三十百千万人此之其所以为得相自亦更未应可如须莫便若也者事今来处知多东西南北"
+_DOUBLING = 1.5  # 悠悠 is a figure of speech, but one that models overuse
+
+
+def _is_usable(token: str) -> bool:
+    """Whether it may be generated: it is in the table, and in the block that every font has."""
+    return is_listed(token) and "\u4e00" <= token <= "\u9fa5"
 
 
 class Lexicon:
-    """A vocabulary's characters by tone and rhyme. Only those in the table are ever generated."""
+    """A vocabulary's usable characters, by tone and rhyme."""
 
     def __init__(self, vocabulary: ListVocabulary, corpus: LineFingerprints) -> None:
         self.vocabulary, self.corpus = vocabulary, corpus
-        tones = [tones_of(token) if is_listed(token) else "" for token in vocabulary.tokens]
+        tones = [tones_of(token) if _is_usable(token) else "" for token in vocabulary.tokens]
         self.takes = np.array(
             [[tone in own for own in tones] for tone in (LEVEL, OBLIQUE)]
         )  # (2, vocabulary)
@@ -39,12 +48,13 @@ class Lexicon:
             [[np.zeros_like(self.takes[0]), self.takes[1]], [self.takes[0], self.takes.any(axis=0)]]
         )
         self.tone_bias = np.where(allowed, 0, -np.inf).astype(np.float32)
+        self.fillers = [self.id_of(character) for character in _FILLERS]
         self.members = cache(self._members)
 
     def _members(self, group: RhymeGroup) -> Ints:
         ids = self.vocabulary.ids
         return np.array(
-            [ids[character] for character in group.characters if character in ids], dtype=np.int64
+            [ids[c] for c in group.characters if c in ids and _is_usable(c)], dtype=np.int64
         )
 
     def id_of(self, token: str) -> int:
@@ -62,8 +72,11 @@ class _Slot:
 
 
 class VerseAutomaton:
-    def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str]) -> None:
+    def __init__(
+        self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str], avoided: str = ""
+    ) -> None:
         self.lexicon, self.plan, self.layout = lexicon, plan, plan.layout
+        self._avoided = [lexicon.id_of(character) for character in avoided]
         self._slots = [_Slot(forced=lexicon.id_of(token)) for token in prompt]
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
@@ -101,6 +114,8 @@ class VerseAutomaton:
             return
         self._keep_tones(slot, written, bias)
         self._discourage_repeats(slot, written, bias)
+        bias[:, self._avoided] -= _AVOIDED
+        bias[:, self.lexicon.fillers] -= _FILLER
         if slot.place == self.layout.lengths[slot.line] - 1:
             self._keep_rhyme(slot, written, bias)
             self._avoid_corpus(slot, written, bias)
@@ -128,7 +143,9 @@ class VerseAutomaton:
 
     def _discourage_repeats(self, slot: _Slot, written: Ints, bias: Floats) -> None:
         rows, poem = np.arange(len(written))[:, None], written[:, self.spans[0].start :]
-        earlier = poem[:, :-1] if slot.place else poem
+        # A character may be doubled within a foot, but not across the pause after one.
+        starts_foot = slot.place % 2 == 0 and slot.place < self.layout.lengths[slot.line] - 1
+        earlier = poem if starts_foot else poem[:, :-1]
         bias[rows, earlier] -= _REPEAT
         bias[:, self._given] -= _REPEAT / 2  # heads that are still to come
         bias[rows, poem[:, earlier.shape[1] :]] -= _DOUBLING

@@ -13,9 +13,10 @@ from nmtkit.search.sampling import Sample, draw
 from nmtkit.verse import forms
 from nmtkit.verse.automaton import VerseAutomaton
 
-_SURVIVING_SHARE = 0.25
+_SURVIVING_SHARE = 0.2
 _RARITY = 0.45  # likelihood alone prefers stock phrases; this refunds part of a rarer word's cost
 _COMMONPLACE, _OBSCURE = 150, 2500  # ranks by frequency
+_JARRING = 5.0  # nats; one word this unlikely, such as a forced rhyme, spoils a whole line
 _PARALLELISM = 5.0
 _DRIFT = 2.0
 
@@ -42,7 +43,8 @@ class Critic:
         rarity = sum(
             np.log(line.clip(_COMMONPLACE, _OBSCURE) / _COMMONPLACE).sum(axis=1) for line in lines
         )
-        merit = log_probs[:, spans[0].start :].sum(axis=1, dtype=np.float64) + _RARITY * rarity
+        costs = -log_probs[:, spans[0].start :].astype(np.float64)
+        merit = _RARITY * rarity - (costs + (costs - _JARRING).clip(min=0)).sum(axis=1)
         vectors = [self.meanings[line] for line in lines]  # each (rows, length, width)
         for second in forms.parallel_lines(len(automaton.spans)) if automaton.plan.scheme else ():
             if second < len(lines) and lines[second].shape == lines[second - 1].shape:

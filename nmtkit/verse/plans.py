@@ -10,7 +10,7 @@ from nmtkit.verse.layout import Layout
 from nmtkit.verse.rhymes import RhymeGroup, all_groups, groups_of, rhymes_in
 
 # Roomy groups whose characters still rhyme in Mandarin, unlike 支, 元 or 灰.
-_FAVOURED_RHYMES = "东阳先尤真庚寒侵麻删文萧青"
+_FAVOURED_RHYMES = "东阳先尤真庚寒侵麻删"
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,38 @@
+"""What a poem is about when its user has not said.
+
+Left alone, a model writes what the corpus mostly holds: notes to officials, and laments. An
+acrostic is a gift, and wants neither.
+"""
+
+# Titles that the corpus often has.
+_THEMES = (
+    "春日", "春晓", "早春", "春游", "春雨", "新晴", "夏日", "新秋", "秋夜", "山行", "山居", "江行",
+    "江村", "湖上", "泛舟", "望月", "登楼", "晚晴", "闲居", "幽居", "梅花", "咏竹", "喜雪", "喜晴",
+)  # fmt: skip
+
+# A title, and the words in an acrostic's heads that call for it.
+_OCCASIONS = {
+    "生日": "生日 寿 健康",
+    "元日": "新年 春节 新春 元旦",
+    "元夕": "元宵",
+    "端午": "端午",
+    "七夕": "七夕 好合 新婚",
+    "中秋月": "中秋 团圆",
+    "重阳": "重阳",
+    "送人赴举": "金榜 前程 毕业 高考",
+    "送友人": "一路 再见",
+    "寄友人": "友 想你",
+    "西湖": "西湖 杭州",
+}
+
+GLOOM = (
+    "愁恨泪悲哀怨苦病死衰残孤寂寞凄惆怅伤叹嗟魂鬼坟墓冢哭泣啼断肠憔悴"
+    "忧贫穷荒枯朽废亡丧葬殁悼吊愧惭悔耻辱憎厌倦懒老鬓骨血贼兵战乱官吏谪"
+)
+
+
+def themes_for(heads: str) -> tuple[str, ...]:
+    fitting = tuple(
+        title for title, words in _OCCASIONS.items() if any(w in heads for w in words.split())
+    )
+    return fitting or _THEMES
