@@ -9,15 +9,7 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 NATIVE = Path("nmtkit/engine/native")
-FLAGS = [
-    "-std=c++17",
-    "-O3",
-    "-g0",
-    "-fvisibility=hidden",
-    "-fno-math-errno",
-    "-pthread",
-    "-Wno-psabi",
-]
+FLAGS = ["-std=c++17", "-O3", "-g0", "-fvisibility=hidden", "-fno-math-errno", "-pthread", "-Wno-psabi"]
 AVX2 = ["-mavx2", "-mfma"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"]
 X86_KERNELS = {
@@ -27,12 +19,9 @@ X86_KERNELS = {
     "kernel_avx512_vnni.cpp": [*AVX512, "-mavx512vnni"],
 }
 ARM_KERNELS = {"kernel_arm.cpp": ["-march=armv8.2-a+dotprod"]}
-KERNELS = {
-    "x86_64": X86_KERNELS,
-    "amd64": X86_KERNELS,
-    "aarch64": ARM_KERNELS,
-    "arm64": ARM_KERNELS,
-}.get(platform.machine().lower(), {})
+KERNELS = {"x86_64": X86_KERNELS, "amd64": X86_KERNELS, "aarch64": ARM_KERNELS, "arm64": ARM_KERNELS}.get(
+    platform.machine().lower(), {}
+)
 FOREIGN = (X86_KERNELS | ARM_KERNELS).keys() - KERNELS.keys()
 
 

@@ -27,9 +27,7 @@ NAMES = (
 
 
 def withheld_pairs(data):
-    return split(
-        list(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter()))
-    )[2]
+    return split(list(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter())))[2]
 
 
 def copy_rates(translator, sources):
@@ -39,20 +37,14 @@ def copy_rates(translator, sources):
         for s in sources
         if re.search(r"\bTom\b", s)
     ]
-    counted = re.compile(
-        r"\b(two|three|four|five|six|ten|twenty|thirty|some|many|\d+)\b(?= \w+s\b)"
-    )
+    counted = re.compile(r"\b(two|three|four|five|six|ten|twenty|thirty|some|many|\d+)\b(?= \w+s\b)")
     templates = [source for source in sources if counted.search(source)] * 10
     numbers = [
-        (n := str(generator.randint(11, 10 ** generator.randint(2, 6))), counted.sub(n, s, count=1))
-        for s in templates
+        (n := str(generator.randint(11, 10 ** generator.randint(2, 6))), counted.sub(n, s, count=1)) for s in templates
     ]
     for kind, cases in (("names", names), ("numbers", numbers)):
         found = translator.translate([source for _, source in cases])
-        kept = sum(
-            bool(re.search(rf"\b{span}\b", result.text))
-            for (span, _), result in zip(cases, found, strict=True)
-        )
+        kept = sum(bool(re.search(rf"\b{span}\b", result.text)) for (span, _), result in zip(cases, found, strict=True))
         print(f"{kind} carried through: {kept} of {len(cases)}")
 
 
@@ -62,14 +54,9 @@ def main():
     arguments = parser.parse_args()
     sources, references = zip(*withheld_pairs(arguments.data), strict=True)
     harness.print_machine()
-    back_ends = {
-        "engine, int8": {"backend": "engine"},
-        "torch, fp32": {"backend": "torch", "device": "cpu"},
-    }
+    back_ends = {"engine, int8": {"backend": "engine"}, "torch, fp32": {"backend": "torch", "device": "cpu"}}
     rows = []
-    for label, options in (
-        back_ends | ({"torch, CUDA": {"device": "cuda"}} if arguments.gpu else {})
-    ).items():
+    for label, options in (back_ends | ({"torch, CUDA": {"device": "cuda"}} if arguments.gpu else {})).items():
         translator = Translator(**options)
         for _ in range(2):  # the first pass warms up, and captures CUDA graphs
             began = time.perf_counter()
@@ -78,25 +65,12 @@ def main():
             for source in sources[:50]:
                 translator.translate(source)
         score = sacrebleu.corpus_bleu(found, [references]).score
-        rows.append(
-            [
-                label,
-                f"{score:.2f}",
-                f"{len(sources) / bulk:.0f}",
-                f"{20 * (time.perf_counter() - began):.1f}",
-            ]
-        )
+        rows.append([label, f"{score:.2f}", f"{len(sources) / bulk:.0f}", f"{20 * (time.perf_counter() - began):.1f}"])
     harness.print_table(["back end", "BLEU", "sentences/s in bulk", "ms for one alone"], rows)
     copy_rates(Translator(), sources)
-    ours = statistics.median(
-        harness.nmtkit("translate", stdin="I am home.\n").seconds for _ in range(5)
-    )
-    torch = statistics.median(
-        harness.run(sys.executable, "-c", "import torch").seconds for _ in range(5)
-    )
-    print(
-        f"one line with start-up: {ours:.2f} s, {ours / torch:.2f} of the {torch:.2f} s of importing torch"
-    )
+    ours = statistics.median(harness.nmtkit("translate", stdin="I am home.\n").seconds for _ in range(5))
+    torch = statistics.median(harness.run(sys.executable, "-c", "import torch").seconds for _ in range(5))
+    print(f"one line with start-up: {ours:.2f} s, {ours / torch:.2f} of the {torch:.2f} s of importing torch")
 
 
 if __name__ == "__main__":

@@ -16,9 +16,7 @@ from nmtkit import files
 from nmtkit.registry import ARCHITECTURES
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-TRANSLATORS = [
-    name for name in ARCHITECTURES.names() if ARCHITECTURES[name].family == "translation"
-]
+TRANSLATORS = [name for name in ARCHITECTURES.names() if ARCHITECTURES[name].family == "translation"]
 REVERSERS = ("transformer", "gru-attention", "lstm-attention", "conv", "convlstm")
 STRATEGIES = (
     "--search greedy", "--search beam", "--search beam --temperature 0.7", "--search beam --temperature 1.5",
@@ -46,22 +44,11 @@ def prepare(data, out):
     harness.run(sys.executable, EXAMPLES / "skeleton_corpus.py", out / "work", out / "key-words")
     generator = random.Random(0)
     words = sorted(
-        {
-            word
-            for line in harness.lines_of(out / "work/valid.en")[:20]
-            for word in line.split()
-            if word.isalpha()
-        }
+        {word for line in harness.lines_of(out / "work/valid.en")[:20] for word in line.split() if word.isalpha()}
     )
-    strings = list(
-        dict.fromkeys(
-            tuple(generator.choices(words, k=generator.randint(3, 6))) for _ in range(20_000)
-        )
-    )
+    strings = list(dict.fromkeys(tuple(generator.choices(words, k=generator.randint(3, 6))) for _ in range(20_000)))
     for name, part in (("test", strings[:500]), ("train", strings[500:])):
-        files.write_lines(
-            out / f"{name}.txt", (f"{' '.join(s)}\t{' '.join(s[::-1])}" for s in part)
-        )
+        files.write_lines(out / f"{name}.txt", (f"{' '.join(s)}\t{' '.join(s[::-1])}" for s in part))
     harness.nmtkit(
         "preprocess",
         "--train",
@@ -88,10 +75,7 @@ def main():
     prepare(arguments.data, out)
 
     budget = ("--max-minutes", arguments.minutes)
-    runs = {
-        f"reversing-{name}": (out / "strings", "--arch", name, "--max-minutes", 1)
-        for name in REVERSERS
-    }
+    runs = {f"reversing-{name}": (out / "strings", "--arch", name, "--max-minutes", 1) for name in REVERSERS}
     runs |= {name: (work, "--arch", name, *budget) for name in TRANSLATORS}
     runs["right-to-left"] = (work, "--set", "right_to_left=true", *budget)
     runs["skeleton"] = (out / "key-words", *budget)
@@ -99,14 +83,9 @@ def main():
     def train(name):
         harness.nmtkit("train", *runs[name], "--save-dir", out / name, *cpu)
         if name in TRANSLATORS:
-            return bleu(
-                harness.nmtkit("translate", "--model", out / name, work / "test.en", *cpu).lines,
-                work,
-            )
+            return bleu(harness.nmtkit("translate", "--model", out / name, work / "test.en", *cpu).lines, work)
         if name.startswith("reversing"):
-            found = harness.nmtkit(
-                "translate", "--model", out / name, out / "strings/test.a", *cpu
-            ).lines
+            found = harness.nmtkit("translate", "--model", out / name, out / "strings/test.a", *cpu).lines
             return f"{sum(map(str.__eq__, found, harness.lines_of(out / 'strings/test.b'))) / len(found):.1%}"
         return None
 
@@ -126,15 +105,7 @@ def main():
     def search(setting):
         flags = [out / flag if flag in runs else flag for flag in setting.split()]
         run = harness.nmtkit(
-            "translate",
-            "--model",
-            out / "transformer",
-            work / "test.en",
-            "--seed",
-            1,
-            "--format",
-            "jsonl",
-            *flags,
+            "translate", "--model", out / "transformer", work / "test.en", "--seed", 1, "--format", "jsonl", *flags
         )
         lines = [json.loads(line)["text"] for line in run.lines]
         return [
@@ -146,14 +117,7 @@ def main():
 
     rows = harness.each_on_own_cores(search, STRATEGIES, arguments.cores)
     references = harness.lines_of(work / "test.de")
-    rows.append(
-        [
-            "the references",
-            "",
-            "",
-            f"{sum(map(repeats_a_bigram, references)) / len(references):.1%}",
-        ]
-    )
+    rows.append(["the references", "", "", f"{sum(map(repeats_a_bigram, references)) / len(references):.1%}"])
     harness.print_table(["strategy", "BLEU", "sentences/s", "lines that repeat a bigram"], rows)
 
 

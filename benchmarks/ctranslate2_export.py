@@ -6,17 +6,10 @@ from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, Tr
 
 def export(folder, destination):
     if name := folder.config.provenance.get("imported_from"):
-        ctranslate2.converters.TransformersConverter(name).convert(
-            str(destination), quantization="int8", force=True
-        )
+        ctranslate2.converters.TransformersConverter(name).convert(str(destination), quantization="int8", force=True)
         return
     settings, weights = folder.config.network_settings, folder.weights()
-    if (settings.positions, settings.activation, settings.gated, settings.bias) != (
-        "rotary",
-        "relu",
-        False,
-        False,
-    ):
+    if (settings.positions, settings.activation, settings.gated, settings.bias) != ("rotary", "relu", False, False):
         raise SystemExit("only a plain model trained with --set positions=rotary can be exported")
     rotary = {"rotary_dim": 0, "rotary_interleave": True}
     spec = TransformerSpec(
@@ -39,12 +32,7 @@ def export(folder, destination):
             fill(layer.self_attention, f"{name}.attention", layer.self_attention.linear)
             fill(layer.ffn, f"{name}.ffn", (layer.ffn.linear_0, layer.ffn.linear_1))
             if side == "decoder":
-                fill(
-                    layer.attention,
-                    f"{name}.cross",
-                    layer.attention.linear,
-                    ("input", "memory", "output"),
-                )
+                fill(layer.attention, f"{name}.cross", layer.attention.linear, ("input", "memory", "output"))
     for table in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
         table.weight = weights["embedding.weight"]
     vocabulary = folder.vocabularies.source

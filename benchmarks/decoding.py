@@ -30,9 +30,7 @@ HERE = Path(__file__).parent
 def one_at_a_time(command, lines):
     """Each line is sent only once the last has been answered."""
     began, answers = time.perf_counter(), []
-    with subprocess.Popen(
-        list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
-    ) as process:
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
         for line in lines:
             process.stdin.write(f"{line}\n".encode())
             answers.append(process.stdout.readline().decode().strip())
@@ -65,83 +63,37 @@ def share_of_limit(folder, lines, out):
     kernel = os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
     if "avx" not in kernel:
         return "the int8 limit is measured on x86 only"
-    harness.run(
-        "cc",
-        "-O2",
-        "-D" + kernel.split("-")[-1].upper(),
-        HERE / "int8_limit.c",
-        "-o",
-        out / "int8_limit",
-    )
+    harness.run("cc", "-O2", "-D" + kernel.split("-")[-1].upper(), HERE / "int8_limit.c", "-o", out / "int8_limit")
     cores = range(usable_cores())
-    limit = sum(
-        harness.each_on_own_cores(
-            lambda _: float(harness.run(out / "int8_limit").lines[0]), cores, 1
-        )
-    )
+    limit = sum(harness.each_on_own_cores(lambda _: float(harness.run(out / "int8_limit").lines[0]), cores, 1))
     decoder, began = Counting(EngineDecoder(folder, usable_cores())), time.perf_counter()
     Translator.around(folder, decoder).translate(lines, split_sentences=False)
     seconds = time.perf_counter() - began
     sizes = {name: tensor.size for name, tensor in folder.weights().items() if tensor.ndim == 2}
-    reading = sum(
-        size for name, size in sizes.items() if name.startswith("encoder") or "memory" in name
-    )
-    done = (
-        2e-9
-        * (reading * sum(decoder.read) + (sum(sizes.values()) - reading) * sum(decoder.written))
-        / seconds
-    )
+    reading = sum(size for name, size in sizes.items() if name.startswith("encoder") or "memory" in name)
+    done = 2e-9 * (reading * sum(decoder.read) + (sum(sizes.values()) - reading) * sum(decoder.written)) / seconds
     return f"{kernel}: {done:.0f} GOP/s, {done / limit:.0%} of the limit of {limit:.0f}"
 
 
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument(
-        "--every", type=int, help="take every Nth line; default 10 for newstest, else 1"
-    )
+    parser.add_argument("--every", type=int, help="take every Nth line; default 10 for newstest, else 1")
     parser.add_argument("--single", type=int, default=60, help="lines for the one-at-a-time run")
     arguments = parser.parse_args()
     if arguments.model == "bundled":
-        name, prefix, pairs = (
-            DEFAULT_MODEL,
-            "",
-            withheld_pairs(arguments.data)[:: arguments.every or 1],
-        )
+        name, prefix, pairs = (DEFAULT_MODEL, "", withheld_pairs(arguments.data)[:: arguments.every or 1])
     else:
-        sides = (
-            harness.lines_of(arguments.data / f"wmt/newstest2014.en-de.{side}")
-            for side in ("en", "de")
-        )
+        sides = (harness.lines_of(arguments.data / f"wmt/newstest2014.en-de.{side}") for side in ("en", "de"))
         name, prefix = arguments.model, "translate English to German: "
         pairs = list(zip(*sides, strict=True))[:: arguments.every or 10]
     sources, references = zip(*pairs, strict=True)
-    folder, exported, cores = (
-        find_model(name),
-        arguments.out / f"ct2-{Path(name).name}",
-        usable_cores(),
-    )
+    folder, exported, cores = (find_model(name), arguments.out / f"ct2-{Path(name).name}", usable_cores())
     if not exported.exists():
         arguments.out.mkdir(parents=True, exist_ok=True)
         export(folder, exported)
-    ours = [
-        *harness.NMTKIT,
-        "translate",
-        "--model",
-        name,
-        "--backend",
-        "engine",
-        "--source-prefix",
-        prefix,
-    ]
-    peer = [
-        sys.executable,
-        HERE / "ctranslate2_peer.py",
-        exported,
-        folder.path / "joined.spm",
-        "--prefix",
-        prefix,
-    ]
+    ours = [*harness.NMTKIT, "translate", "--model", name, "--backend", "engine", "--source-prefix", prefix]
+    peer = [sys.executable, HERE / "ctranslate2_peer.py", exported, folder.path / "joined.spm", "--prefix", prefix]
 
     def bulk(command, lines=sources):
         return harness.run(*command, stdin=harness.as_input(lines))
@@ -153,14 +105,9 @@ def main():
 
     def row(label, mine, theirs):
         def pair(value, shape):
-            return " / ".join(format(value(run), shape) for run in (mine, theirs)).replace(
-                "nan / nan", ""
-            )
+            return " / ".join(format(value(run), shape) for run in (mine, theirs)).replace("nan / nan", "")
 
-        scores = pair(
-            lambda run: sacrebleu.corpus_bleu(run.lines, [references[: len(run.lines)]]).score,
-            ".2f",
-        )
+        scores = pair(lambda run: sacrebleu.corpus_bleu(run.lines, [references[: len(run.lines)]]).score, ".2f")
         return [
             label,
             f"{theirs.seconds / mine.seconds:.2f}×",
@@ -175,29 +122,17 @@ def main():
     ]
     batched = fastest(bulk, choices, sources)
     single = fastest(
-        one_at_a_time,
-        [("--batch", 1, "--threads", n) for n in {1, cores}],
-        sources[: arguments.single // 5],
+        one_at_a_time, [("--batch", 1, "--threads", n) for n in {1, cores}], sources[: arguments.single // 5]
     )
     few, theirs, mine = sources[: arguments.single], bulk(batched), bulk(ours)
     rows = [
         row(f"bulk, beam 5, {len(sources)} lines", mine, theirs),
         row("the same, `--set prune=0`", bulk([*ours, "--set", "prune=0"]), theirs),
-        row(
-            "bulk, greedy", bulk([*ours, "--beam", 1]), bulk([*batched, "--beam", 1, "--batch", 64])
-        ),
-        row(
-            f"one at a time, beam 5, {len(few)} lines",
-            alone := one_at_a_time(ours, few),
-            one_at_a_time(single, few),
-        ),
+        row("bulk, greedy", bulk([*ours, "--beam", 1]), bulk([*batched, "--beam", 1, "--batch", 64])),
+        row(f"one at a time, beam 5, {len(few)} lines", alone := one_at_a_time(ours, few), one_at_a_time(single, few)),
     ]
     harness.print_table(["nmtkit / CTranslate2", "speed-up", "seconds", "BLEU", "peak MB"], rows)
-    same = (
-        alone.lines
-        == mine.lines[: len(few)]
-        == bulk([*ours, "--threads", 1, "--batch-size", 7], few).lines
-    )
+    same = alone.lines == mine.lines[: len(few)] == bulk([*ours, "--threads", 1, "--batch-size", 7], few).lines
     print("output is identical at other batch sizes and thread counts:", same)
     print(share_of_limit(folder, [prefix + source for source in sources], arguments.out))
 

@@ -21,9 +21,7 @@ CORPORA = {
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--minutes", type=float, default=3, help="0 runs only the default on SNLI")
-    parser.add_argument(
-        "--default-minutes", type=float, default=10, help="for the default on SNLI; 0 leaves it out"
-    )
+    parser.add_argument("--default-minutes", type=float, default=10, help="for the default on SNLI; 0 leaves it out")
     parser.add_argument("--cores", type=int, default=2, help="for each run")
     arguments = parser.parse_args()
     nli, minutes = arguments.data / "nli", arguments.minutes
@@ -41,18 +39,9 @@ def main():
 
     def measure(run):
         corpus, budget, flags = run
-        out, (train, test) = (
-            arguments.out / "entailment" / f"{corpus}-{budget}-{flags.split()[1]}",
-            CORPORA[corpus],
-        )
-        vectors = (
-            ()
-            if corpus == "OCNLI"
-            else ("--embeddings", arguments.data / "vectors/glove.6B.50d.top40k.txt.gz")
-        )
-        harness.nmtkit(
-            "preprocess", "--task", "nli", "--train", nli / train, "--destdir", out / "work"
-        )
+        out, (train, test) = (arguments.out / "entailment" / f"{corpus}-{budget}-{flags.split()[1]}", CORPORA[corpus])
+        vectors = () if corpus == "OCNLI" else ("--embeddings", arguments.data / "vectors/glove.6B.50d.top40k.txt.gz")
+        harness.nmtkit("preprocess", "--task", "nli", "--train", nli / train, "--destdir", out / "work")
         harness.nmtkit(
             "train",
             out / "work",
@@ -67,14 +56,7 @@ def main():
         )
         report = json.loads(
             harness.nmtkit(
-                "nli-eval",
-                nli / test,
-                "--model",
-                out / "model",
-                "--format",
-                "json",
-                "--device",
-                "cpu",
+                "nli-eval", nli / test, "--model", out / "model", "--format", "json", "--device", "cpu"
             ).lines[0]
         )
         low, high = report["interval"]

@@ -27,39 +27,24 @@ class Run:
 
 
 def parser_for(description):
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of corpora; see docs/benchmarks.md")
-    parser.add_argument(
-        "--out", type=Path, default=Path("runs/benchmarks"), help="for models and other work"
-    )
+    parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"), help="for models and other work")
     return parser
 
 
 def run(*command, stdin="", env=None):
     """Peak memory comes from GNU time, as a child forked from here would inherit ours."""
     with tempfile.NamedTemporaryFile("r") as usage:
-        timer = (
-            ["/usr/bin/time", "-f", "%M", "-o", usage.name]
-            if Path("/usr/bin/time").exists()
-            else []
-        )
+        timer = ["/usr/bin/time", "-f", "%M", "-o", usage.name] if Path("/usr/bin/time").exists() else []
         began = time.perf_counter()
         done = subprocess.run(
-            [*timer, *map(str, command)],
-            input=stdin.encode(),
-            capture_output=True,
-            env=os.environ | (env or {}),
+            [*timer, *map(str, command)], input=stdin.encode(), capture_output=True, env=os.environ | (env or {})
         )
         seconds = time.perf_counter() - began
         if done.returncode:
-            raise SystemExit(
-                f"{' '.join(map(str, command))} failed:\n{done.stderr.decode()[-2000:]}"
-            )
-        return Run(
-            done.stdout.decode().split("\n")[:-1], seconds, float(usage.read() or "nan") / 1024
-        )
+            raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stderr.decode()[-2000:]}")
+        return Run(done.stdout.decode().split("\n")[:-1], seconds, float(usage.read() or "nan") / 1024)
 
 
 def nmtkit(*arguments, **options):
@@ -75,11 +60,7 @@ def lines_of(path):
 
 
 def training_log(model, split):
-    return [
-        record
-        for record in map(json.loads, lines_of(model / "log.jsonl"))
-        if record["split"] == split
-    ]
+    return [record for record in map(json.loads, lines_of(model / "log.jsonl")) if record["split"] == split]
 
 
 def each_on_own_cores(work, items, cores):
@@ -102,11 +83,7 @@ def each_on_own_cores(work, items, cores):
 
 def print_machine():
     info = Path("/proc/cpuinfo")
-    names = (
-        [line.split(": ")[1] for line in lines_of(info) if line.startswith("model name")]
-        if info.exists()
-        else []
-    )
+    names = [line.split(": ")[1] for line in lines_of(info) if line.startswith("model name")] if info.exists() else []
     print(f"{names[0] if names else platform.machine()}, {usable_cores()} cores\n")
 
 

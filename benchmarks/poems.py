@@ -83,23 +83,14 @@ def main():
             began = time.perf_counter()
             (poem,) = poet.write(acrostic=heads, form=form, seed=seed)
             seconds.append(time.perf_counter() - began)
-            print(
-                json.dumps({"heads": heads, "seed": seed, "text": poem.text}, ensure_ascii=False),
-                file=record,
-            )
-            (count, length), broken = (
-                FORMS[form],
-                {fault.rule for fault in check(poem.lines).faults},
-            )
-            kept["heads"] += "".join(
-                line[0] for line in poem.lines[:: 1 + (2 * len(heads) <= count)]
-            ).startswith(heads)
+            print(json.dumps({"heads": heads, "seed": seed, "text": poem.text}, ensure_ascii=False), file=record)
+            (count, length), broken = (FORMS[form], {fault.rule for fault in check(poem.lines).faults})
+            kept["heads"] += "".join(line[0] for line in poem.lines[:: 1 + (2 * len(heads) <= count)]).startswith(heads)
             kept["shape"] += list(map(len, poem.lines)) == [length] * count
             kept.update(rule for rule in ("tone", "rhyme") if rule not in broken)
             lines += map(simplified, poem.lines)
     command = statistics.median(
-        harness.nmtkit("poem", "--model", arguments.model, "--acrostic", "深度学习").seconds
-        for _ in range(5)
+        harness.nmtkit("poem", "--model", arguments.model, "--acrostic", "深度学习").seconds for _ in range(5)
     )
     corpus, verdicts = read_corpus(arguments.data / "poetry/json")
     rows = [[f"correct {rule}", f"{count} of {len(seconds)}"] for rule, count in kept.items()]

@@ -25,16 +25,11 @@ MODEL = "google/flan-t5-base"
 def peer_labels(model, tokenizer, pairs, batch=16):
     prompts = [NLI_PROMPT.format(*pair) for pair in pairs]
     firsts = [tokenizer(word).input_ids[0] for word in NLI_WORDS.values()]
-    order, labels = (
-        sorted(range(len(pairs)), key=lambda index: len(tokenizer(prompts[index]).input_ids)),
-        {},
-    )
+    order, labels = (sorted(range(len(pairs)), key=lambda index: len(tokenizer(prompts[index]).input_ids)), {})
     for start in range(0, len(order), batch):
         rows = order[start : start + batch]
         inputs = tokenizer([prompts[row] for row in rows], padding=True, return_tensors="pt")
-        logits = model(
-            **inputs, decoder_input_ids=torch.zeros(len(rows), 1, dtype=torch.long), use_cache=False
-        ).logits
+        logits = model(**inputs, decoder_input_ids=torch.zeros(len(rows), 1, dtype=torch.long), use_cache=False).logits
         labels.update(zip(rows, logits[:, 0, firsts].argmax(1).tolist(), strict=True))
     return [list(NLI_WORDS)[labels[row]] for row in range(len(pairs))]
 
@@ -55,9 +50,7 @@ def main():
     arguments = parser.parse_args()
     rows = [
         row
-        for row in read_labelled(
-            arguments.data / "nli/snli/snli_1.0_dev.jsonl.gz", True, TableOptions()
-        )
+        for row in read_labelled(arguments.data / "nli/snli/snli_1.0_dev.jsonl.gz", True, TableOptions())
         if row.label != NO_LABEL
     ]
     classifier = Classifier(MODEL, backend="engine")
@@ -74,10 +67,7 @@ def main():
 
     harness.print_machine()
     if arguments.timed:
-        sample, tokenizer = (
-            rows[:: len(rows) // arguments.timed],
-            transformers.AutoTokenizer.from_pretrained(MODEL),
-        )
+        sample, tokenizer = (rows[:: len(rows) // arguments.timed], transformers.AutoTokenizer.from_pretrained(MODEL))
         results = {"nmtkit, int8": race(ours, sample)}
         for name, model in peers():
             results[f"transformers, {name}"] = race(

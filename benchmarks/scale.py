@@ -20,10 +20,7 @@ def generate(path, pairs):
     random = np.random.default_rng(0)
     letters = np.array(list("etaoinshrdlucmfwyp"))
     sides = [
-        np.array(
-            ["".join(random.choice(letters, n)) for n in random.integers(2, 9, 100_000)], object
-        )
-        for _ in "ab"
+        np.array(["".join(random.choice(letters, n)) for n in random.integers(2, 9, 100_000)], object) for _ in "ab"
     ]
     with path.open("w") as file:
         for _ in range(0, pairs, CHUNK):
@@ -31,8 +28,7 @@ def generate(path, pairs):
             ranks = (100_000 ** random.random(ends[-1])).astype(int) - 1
             source, target = (side[ranks].tolist() for side in sides)
             file.writelines(
-                f"{' '.join(source[a:b])}\t{' '.join(target[a:b])}\n"
-                for a, b in zip([0, *ends], ends, strict=False)
+                f"{' '.join(source[a:b])}\t{' '.join(target[a:b])}\n" for a, b in zip([0, *ends], ends, strict=False)
             )
 
 
@@ -87,13 +83,9 @@ def main():
     parser.add_argument("--out", type=Path, default=Path("runs/benchmarks"))
     arguments = parser.parse_args()
     harness.print_machine()
-    sizes = [
-        measure(pairs, arguments.out / f"scale{pairs}")
-        for pairs in arguments.pairs or (10**6, 10**7)
-    ]
+    sizes = [measure(pairs, arguments.out / f"scale{pairs}") for pairs in arguments.pairs or (10**6, 10**7)]
     harness.print_table(
-        ["step", "pairs", "µs a pair", "peak MB"],
-        [row for rows in zip(*sizes, strict=True) for row in rows],
+        ["step", "pairs", "µs a pair", "peak MB"], [row for rows in zip(*sizes, strict=True) for row in rows]
     )
 
 

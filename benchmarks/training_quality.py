@@ -14,37 +14,16 @@ def measure(corpus, arguments):
     target, out, tok = corpus[-2:], arguments.out / corpus, arguments.data / "multi30k/tok"
     inputs = ("--train", tok / "train", "--valid", tok / "val", "--test", tok / "test2016")
     if target == "zh":  # Tatoeba has no test set, so one is split off before the validation set
-        whole = (
-            "--train",
-            arguments.data / "tatoeba/cmn.txt.gz",
-            "--simplify",
-            "--destdir",
-            out / "whole",
-        )
+        whole = ("--train", arguments.data / "tatoeba/cmn.txt.gz", "--simplify", "--destdir", out / "whole")
         harness.nmtkit("preprocess", *whole, "-s", "en", "-t", "zh")
         inputs = ("--train", out / "whole/train", "--test", out / "whole/valid")
     harness.nmtkit("preprocess", *inputs, "-s", "en", "-t", target, "--destdir", out / "work")
     trained = harness.nmtkit(
-        "train",
-        out / "work",
-        "--save-dir",
-        out / "model",
-        "--max-minutes",
-        arguments.minutes,
-        "--device",
-        "cpu",
+        "train", out / "work", "--save-dir", out / "model", "--max-minutes", arguments.minutes, "--device", "cpu"
     )
     found = harness.nmtkit("translate", "--model", out / "model", out / "work/test.en").lines
-    scoring = (
-        out / f"work/test.{target}",
-        "--tokenize",
-        "zh" if target == "zh" else "none",
-        "--format",
-        "json",
-    )
-    score = json.loads(harness.nmtkit("bleu", *scoring, stdin=harness.as_input(found)).lines[0])[
-        "score"
-    ]
+    scoring = (out / f"work/test.{target}", "--tokenize", "zh" if target == "zh" else "none", "--format", "json")
+    score = json.loads(harness.nmtkit("bleu", *scoring, stdin=harness.as_input(found)).lines[0])["score"]
     shape = files.read_json(out / "model/config.json")["settings"]
     chosen = f"{shape['encoder_layers']}+{shape['decoder_layers']} × {shape['width']}, dropout {shape['dropout']}"
     return [

@@ -19,27 +19,10 @@ LEARNT_TOKENS = 16_000  # in each of the peer's runs; the first quarter is left 
 
 
 def joey_config(out, batch):
-    side = {
-        "level": "word",
-        "lowercase": False,
-        "max_length": 100,
-        "voc_file": str(out / "pieces.txt"),
-    }
-    stack = {
-        "type": "transformer",
-        "num_layers": 4,
-        "num_heads": 4,
-        "hidden_size": 128,
-        "ff_size": 256,
-        "dropout": 0.3,
-    }
-    stack |= {
-        "layer_norm": "pre",
-        "embeddings": {"embedding_dim": 128, "scale": True, "dropout": 0.3},
-    }
-    updates = 4 * max(
-        1, 2 * LEARNT_TOKENS // batch // 4
-    )  # its random batches are about half padding
+    side = {"level": "word", "lowercase": False, "max_length": 100, "voc_file": str(out / "pieces.txt")}
+    stack = {"type": "transformer", "num_layers": 4, "num_heads": 4, "hidden_size": 128, "ff_size": 256, "dropout": 0.3}
+    stack |= {"layer_norm": "pre", "embeddings": {"embedding_dim": 128, "scale": True, "dropout": 0.3}}
+    updates = 4 * max(1, 2 * LEARNT_TOKENS // batch // 4)  # its random batches are about half padding
     return {
         "name": "tiny", "joeynmt_version": "2.3.0", "model_dir": str(out / "joey"), "use_cuda": False,
         "data": {
@@ -59,10 +42,7 @@ def joey_config(out, batch):
 def joey_speed(python, out, batch):
     files.write_lines(out / "joey.yaml", [json.dumps(joey_config(out, batch))])
     harness.run(python, "-m", "joeynmt", "train", out / "joey.yaml", "--skip-test")
-    speeds = [
-        float(n)
-        for n in re.findall(r"Tokens per Sec:\s*([\d.]+)", (out / "joey/train.log").read_text())
-    ][1:]
+    speeds = [float(n) for n in re.findall(r"Tokens per Sec:\s*([\d.]+)", (out / "joey/train.log").read_text())][1:]
     return len(speeds) / sum(1 / speed for speed in speeds)
 
 
@@ -98,27 +78,20 @@ def main():
         10,
     )
     harness.nmtkit("train", out / "work", "--save-dir", out / "ours", "--device", "cpu", *flags)
-    speeds = [
-        record["tokens_per_second"] for record in harness.training_log(out / "ours", "train")[1:]
-    ]
+    speeds = [record["tokens_per_second"] for record in harness.training_log(out / "ours", "train")[1:]]
     ours = len(speeds) / sum(1 / speed for speed in speeds)
 
     vocabulary = Vocabularies.load(out / "ours").source
     files.write_lines(out / "pieces.txt", map(vocabulary.token, range(4, len(vocabulary))))
     for name in ("train.en", "train.de", "valid.en", "valid.de"):
         files.write_lines(
-            out / name,
-            (" ".join(vocabulary.spell(line)) for line in harness.lines_of(out / "work" / name)),
+            out / name, (" ".join(vocabulary.spell(line)) for line in harness.lines_of(out / "work" / name))
         )
     peers = {batch: joey_speed(arguments.joey, out, batch) for batch in (512, 1024, 4096)}
     harness.print_machine()
-    rows = [
-        [f"JoeyNMT, batches of {batch}", f"{speed:,.0f}", f"{ours / speed:.1f}×"]
-        for batch, speed in peers.items()
-    ]
+    rows = [[f"JoeyNMT, batches of {batch}", f"{speed:,.0f}", f"{ours / speed:.1f}×"] for batch, speed in peers.items()]
     harness.print_table(
-        ["trainer", "target tokens/s", "nmtkit's lead"],
-        [["nmtkit, batches of 4096", f"{ours:,.0f}", ""], *rows],
+        ["trainer", "target tokens/s", "nmtkit's lead"], [["nmtkit, batches of 4096", f"{ours:,.0f}", ""], *rows]
     )
 
 

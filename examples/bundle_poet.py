@@ -21,9 +21,7 @@ def prepare(corpus, work):
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", help="the folder of poet.*.json files")
     parser.add_argument("out", type=Path)
     parser.add_argument("--updates", type=int, default=3600)

@@ -33,22 +33,12 @@ RARE_LETTERS = "áãåøñíóúßšžčłőşğıüöäë"
 
 def split(pairs):
     """Withhold every translation of the English sentences that hash lowest."""
-    keys = sorted(
-        {loose(source) for source, _ in pairs}, key=lambda key: (zlib.crc32(key.encode()), key)
-    )
+    keys = sorted({loose(source) for source, _ in pairs}, key=lambda key: (zlib.crc32(key.encode()), key))
     withheld_keys, valid_keys = set(keys[:WITHHELD]), set(keys[WITHHELD : 2 * WITHHELD])
-    withheld = {
-        loose(source): (source, target)
-        for source, target in reversed(pairs)
-        if loose(source) in withheld_keys
-    }
+    withheld = {loose(source): (source, target) for source, target in reversed(pairs) if loose(source) in withheld_keys}
     valid = [pair for pair in pairs if loose(pair[0]) in valid_keys]
     held_out = withheld_keys | valid_keys
-    return (
-        [pair for pair in pairs if loose(pair[0]) not in held_out],
-        valid,
-        list(withheld.values()),
-    )
+    return ([pair for pair in pairs if loose(pair[0]) not in held_out], valid, list(withheld.values()))
 
 
 class Inventor:
@@ -56,9 +46,7 @@ class Inventor:
 
     def __init__(self, pairs):
         self.random = random.Random(1)
-        words = {
-            word for pair in pairs for word in re.findall(r"[^\W\d_]{3,}", " ".join(pair).lower())
-        }
+        words = {word for pair in pairs for word in re.findall(r"[^\W\d_]{3,}", " ".join(pair).lower())}
         self.next_letters = {}
         for word in sorted(words):
             for letter, following in pairwise("^" + word):
@@ -75,9 +63,7 @@ class Inventor:
     def like(self, span):
         draw = self.random.random()
         if span.isdigit():
-            return str(
-                self.random.randint(2, 10 ** self.random.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 8]))
-            )
+            return str(self.random.randint(2, 10 ** self.random.choice([1, 2, 2, 3, 3, 4, 4, 5, 6, 8])))
         if draw < 0.2:
             return self.word() + self.random.choice("    -") + self.word()
         return self.word()[:5].upper() if draw < 0.24 else self.word()
@@ -92,32 +78,21 @@ def with_copied_spans(pairs):
         repeats = 10 if any(map(str.isdigit, spans)) else 1 if set(spans) <= {"Tom", "Mary"} else 5
         for _ in range(repeats * bool(spans)):
             new = {span: inventor.like(span) for span in spans}
-            yield tuple(
-                COPYABLE.sub(lambda m, new=new: new.get(m[0], m[0]), text)
-                for text in (source, target)
-            )
+            yield tuple(COPYABLE.sub(lambda m, new=new: new.get(m[0], m[0]), text) for text in (source, target))
 
 
 def prepare(corpus, out):
     train, valid, withheld = split(list(read_pairs(corpus, ("en", "fr"), "utf-8", Counter())))
-    for name, pairs in (
-        ("train", [*train, *with_copied_spans(train)]),
-        ("valid", valid),
-        ("withheld", withheld),
-    ):
+    for name, pairs in (("train", [*train, *with_copied_spans(train)]), ("valid", valid), ("withheld", withheld)):
         for side, language in enumerate(("en", "fr")):
             files.write_lines(out / f"{name}.{language}", (pair[side] for pair in pairs))
-    nmtkit.preprocess(
-        out / "train", out / "work", valid=out / "valid", source_lang="en", target_lang="fr"
-    )
+    nmtkit.preprocess(out / "train", out / "work", valid=out / "valid", source_lang="en", target_lang="fr")
     nmtkit.build_vocab(out / "work", size=6000)
     nmtkit.binarize(out / "work")
 
 
 def main():
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpus", help="Tatoeba's fra.txt")
     parser.add_argument("out", type=Path)
     parser.add_argument("--minutes", type=float, default=30)
@@ -127,12 +102,7 @@ def main():
     if not (out / "work" / "shards").exists():
         prepare(arguments.corpus, out)
     nmtkit.train(out / "work", out / "model", set=SETTINGS, max_minutes=arguments.minutes)
-    write_bundle(
-        out / "model",
-        out / "bundle",
-        "Tatoeba, by way of www.manythings.org/anki",
-        "CC BY 2.0 (FR)",
-    )
+    write_bundle(out / "model", out / "bundle", "Tatoeba, by way of www.manythings.org/anki", "CC BY 2.0 (FR)")
 
 
 if __name__ == "__main__":

@@ -10,9 +10,7 @@ from nmtkit.store import ModelFolder
 def write_bundle(model, destination, data, licence):
     trained = ModelFolder.open(model)
     provenance = {**trained.config.provenance, "data": data, "licence": licence}
-    bundle = ModelFolder(
-        destination, replace(trained.config, provenance=provenance), trained.vocabularies
-    )
+    bundle = ModelFolder(destination, replace(trained.config, provenance=provenance), trained.vocabularies)
     bundle.save_description()
     bundle.save_weights(quantize_weights(trained.weights()))
     for extra in model.glob("*.npy"):

@@ -41,7 +41,5 @@ nmtkit.train(work, model, arch="d2l-gru", max_epoch=arguments.epochs, threads=1,
 translator = nmtkit.Translator(model, backend="torch", device="cpu")
 for search in ("greedy", "beam"):
     for result in translator.translate(TESTS, search=search):
-        print(
-            f"{search:6}  {result.source} => {result.text}, bleu {d2l_bleu(result.text, TESTS[result.source]):.3f}"
-        )
+        print(f"{search:6}  {result.source} => {result.text}, bleu {d2l_bleu(result.text, TESTS[result.source]):.3f}")
 print(f"loss curve: {model / 'loss.png'}")

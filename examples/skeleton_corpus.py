@@ -32,17 +32,11 @@ for word, count in counts.most_common():
 
 with tempfile.NamedTemporaryFile() as pairs:
     skeletons = (
-        (source, [word for word in target.split() if word not in common])
-        for source, target in work.examples("train")
+        (source, [word for word in target.split() if word not in common]) for source, target in work.examples("train")
     )
     files.write_lines(pairs.name, (f"{source}\t{' '.join(words)}" for source, words in skeletons))
     corpus = work.corpus
-    nmtkit.preprocess(
-        pairs.name,
-        arguments.destination,
-        source_lang=corpus.source_lang,
-        target_lang=corpus.target_lang,
-    )
+    nmtkit.preprocess(pairs.name, arguments.destination, source_lang=corpus.source_lang, target_lang=corpus.target_lang)
 # The two searches pass tokens between them, so both models need one vocabulary.
 Encoding(WorkFolder.open(arguments.destination), arguments.destination).adopt(
     Encoding(work, work.path).vocabularies(), chosen=True

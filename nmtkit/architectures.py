@@ -33,9 +33,7 @@ class Sizes:
 class EncoderSettings:
     """What every built-in network has. docs/models.md explains each field."""
 
-    encoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm", "none"] = (
-        "transformer"
-    )
+    encoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm", "none"] = "transformer"
     width: int = 192
     embedding: int = 0
     scale_embedding: bool = True
@@ -163,9 +161,7 @@ def _sequence(summary: str, encoder: str, decoder: str, **settings: Any) -> Arch
     family: Family = "lm" if encoder == "none" else "translation"
     values: dict[str, Any] = {"encoder": encoder, "decoder": decoder, **settings}
     fitted = _SHAPE if decoder == "transformer" and not settings else ("dropout",)
-    return Architecture(
-        summary, family, SEQUENCE_NETWORK, SequenceSettings(**values), fitted=fitted
-    )
+    return Architecture(summary, family, SEQUENCE_NETWORK, SequenceSettings(**values), fitted=fitted)
 
 
 def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
@@ -175,9 +171,7 @@ def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
 
 def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
     values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.15, **settings}
-    return Architecture(
-        summary, "classification", f"nmtkit.models.{network}", ClassifierSettings(**values)
-    )
+    return Architecture(summary, "classification", f"nmtkit.models.{network}", ClassifierSettings(**values))
 
 
 _POOLED = "classifiers:SentenceClassifier"

@@ -41,9 +41,7 @@ def open_binary(path: PathLike) -> IO[bytes]:
     if str(path) == "-":
         return open(sys.stdin.fileno(), "rb", closefd=False)
     try:
-        return cast(
-            IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb")
-        )
+        return cast(IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb"))
     except OSError as error:
         raise NmtkitError(f"cannot read {path}: {error.strerror}") from error
 
@@ -56,9 +54,7 @@ def _codec(encoding: str) -> str:
         raise UsageError(f"unknown encoding {encoding!r}") from None
 
 
-def read_lines(
-    path: PathLike, encoding: str = "utf-8", longest: int = limits.LINE_CHARACTERS
-) -> Iterator[str]:
+def read_lines(path: PathLike, encoding: str = "utf-8", longest: int = limits.LINE_CHARACTERS) -> Iterator[str]:
     """Lines without their ends, each as soon as it arrives. Only LF ends a line."""
     name, codec, number = display_name(path), _codec(encoding), 0
     not_text = f"not valid {encoding} text; name the file's encoding with --encoding"
@@ -90,9 +86,7 @@ def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator
             counts = [number] * len(paths)
             yield row
         else:
-            counts = [
-                old if line is None else number for old, line in zip(counts, row, strict=True)
-            ]
+            counts = [old if line is None else number for old, line in zip(counts, row, strict=True)]
             unequal = unequal or any(line and line.strip() for line in row)
     if unequal:
         sizes = (f"{display_name(p)} has {n}" for p, n in zip(paths, counts, strict=True))

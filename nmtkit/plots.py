@@ -31,37 +31,20 @@ def loss_curve(curves: Mapping[str, Sequence[tuple[float, float]]], path: Path) 
 
 
 def heat_map(
-    values: NDArray[Any],
-    rows: Sequence[str],
-    columns: Sequence[str],
-    titles: tuple[str, str],
-    path: Path,
+    values: NDArray[Any], rows: Sequence[str], columns: Sequence[str], titles: tuple[str, str], path: Path
 ) -> None:
     """`titles` name the rows and the columns. Whole numbers are also written in their cells."""
     figure = _figure(2.5 + 0.4 * len(columns), 2.5 + 0.4 * len(rows))
     axes = figure.subplots()
     axes.imshow(values, cmap="Blues", vmin=0)
-    style: dict[str, Any] = {
-        "fontfamily": _fonts_for("".join([*rows, *columns])),
-        "parse_math": False,
-    }
+    style: dict[str, Any] = {"fontfamily": _fonts_for("".join([*rows, *columns])), "parse_math": False}
     axes.set_yticks(range(len(rows)), rows, **style)
-    axes.set_xticks(
-        range(len(columns)), columns, rotation=60, ha="right", rotation_mode="anchor", **style
-    )
+    axes.set_xticks(range(len(columns)), columns, rotation=60, ha="right", rotation_mode="anchor", **style)
     axes.set(ylabel=titles[0], xlabel=titles[1])
     if values.dtype.kind == "i":
         for row, column in zip(*values.nonzero(), strict=True):
             colour = "white" if values[row, column] > values.max() / 2 else "black"
-            axes.text(
-                column,
-                row,
-                str(values[row, column]),
-                ha="center",
-                va="center",
-                color=colour,
-                size=8,
-            )
+            axes.text(column, row, str(values[row, column]), ha="center", va="center", color=colour, size=8)
     _save(figure, path)
 
 
@@ -77,9 +60,7 @@ def _fonts_for(text: str) -> list[str]:
 
     missing = {ord(character) for character in text if not character.isspace()}
     families = []
-    for font in sorted(
-        font_manager.fontManager.ttflist, key=lambda font: font.name != "DejaVu Sans"
-    ):
+    for font in sorted(font_manager.fontManager.ttflist, key=lambda font: font.name != "DejaVu Sans"):
         if missing and font.style == "normal" and "Last Resort" not in font.name:
             covered = missing & font_manager.get_font(font.fname).get_charmap().keys()
             families += [font.name] * bool(covered)

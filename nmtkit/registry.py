@@ -59,10 +59,6 @@ def architecture_for(name: str, family: Family) -> str:
     if name + suffix in BUILT_IN:
         name += suffix
     if ARCHITECTURES[name].family != family:
-        suitable = [
-            other for other in ARCHITECTURES.names() if ARCHITECTURES[other].family == family
-        ]
-        raise UsageError(
-            f"{name} is not a {family} architecture; choose from {', '.join(suitable)}"
-        )
+        suitable = [other for other in ARCHITECTURES.names() if ARCHITECTURES[other].family == family]
+        raise UsageError(f"{name} is not a {family} architecture; choose from {', '.join(suitable)}")
     return name

@@ -75,11 +75,7 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
         return tuple(_coerce(name, item, arguments[0]) for item in value)
     if origin is dict and isinstance(value, dict):
         return {key: _coerce(name, item, arguments[1]) for key, item in value.items()}
-    if (
-        isinstance(hint, type)
-        and dataclasses.is_dataclass(hint)
-        and isinstance(value, (dict, hint))
-    ):
+    if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, (dict, hint)):
         return create(hint, value) if isinstance(value, dict) else value
     try:
         if hint is bool:

@@ -157,11 +157,6 @@ class ModelFolder:
 
 def _fits(vocabularies: Vocabularies, config: ModelConfig) -> bool:
     specials, sizes = vocabularies.target.specials, config.sizes
-    spare_rows = (
-        sizes.source - len(vocabularies.source),
-        sizes.target - len(config.labels or vocabularies.target),
-    )
+    spare_rows = (sizes.source - len(vocabularies.source), sizes.target - len(config.labels or vocabularies.target))
     allowed = _SPARE_ROWS if "imported_from" in config.provenance else 0
-    return (specials.pad, specials.bos) == (sizes.pad, sizes.bos) and all(
-        0 <= n <= allowed for n in spare_rows
-    )
+    return (specials.pad, specials.bos) == (sizes.pad, sizes.bos) and all(0 <= n <= allowed for n in spare_rows)

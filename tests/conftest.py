@@ -13,9 +13,7 @@ from samples import DATA, as_snli, as_table, entailment_rows, nonsense_poems, se
 import nmtkit
 from nmtkit.cli.app import run
 
-hypothesis.settings.register_profile(
-    "quick", max_examples=40, deadline=None, derandomize=True, database=None
-)
+hypothesis.settings.register_profile("quick", max_examples=40, deadline=None, derandomize=True, database=None)
 hypothesis.settings.load_profile("quick")
 torch.set_num_threads(1)  # the models are tiny, and tests run side by side
 
@@ -76,9 +74,7 @@ def server(tmp_path):
 
     root = tmp_path / "served"
     root.mkdir()
-    with http.server.ThreadingHTTPServer(
-        ("127.0.0.1", 0), functools.partial(Handler, directory=root)
-    ) as running:
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=root)) as running:
         threading.Thread(target=running.serve_forever, args=(0.01,), daemon=True).start()
         yield f"http://127.0.0.1:{running.server_port}", root
         running.shutdown()
@@ -97,12 +93,7 @@ def work(tmp_path_factory):
 def model(work):
     """A translator that has learnt the sample sentences."""
     nmtkit.train(
-        work,
-        work.parent / "model",
-        max_update=200,
-        max_tokens=300,
-        set={"width": 48, "dropout": 0},
-        device="cpu",
+        work, work.parent / "model", max_update=200, max_tokens=300, set={"width": 48, "dropout": 0}, device="cpu"
     )
     return work.parent / "model"
 
@@ -110,11 +101,7 @@ def model(work):
 @pytest.fixture(scope="session")
 def poem_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("poems")
-    nmtkit.preprocess(
-        write(folder / "poet.tang.0.json", json.dumps(nonsense_poems(60))),
-        folder / "work",
-        task="poem",
-    )
+    nmtkit.preprocess(write(folder / "poet.tang.0.json", json.dumps(nonsense_poems(60))), folder / "work", task="poem")
     nmtkit.train(folder / "work", folder / "model", max_update=3, set={"width": 32}, device="cpu")
     return folder / "model"
 
@@ -122,15 +109,8 @@ def poem_model(tmp_path_factory):
 @pytest.fixture(scope="session")
 def judge(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nli")
-    nmtkit.preprocess(
-        write(folder / "train.jsonl", as_snli(entailment_rows())), folder / "work", task="nli"
-    )
+    nmtkit.preprocess(write(folder / "train.jsonl", as_snli(entailment_rows())), folder / "work", task="nli")
     nmtkit.train(
-        folder / "work",
-        folder / "model",
-        max_update=80,
-        max_tokens=200,
-        set={"width": 32, "dropout": 0},
-        device="cpu",
+        folder / "work", folder / "model", max_update=80, max_tokens=200, set={"width": 32, "dropout": 0}, device="cpu"
     )
     return folder / "model"

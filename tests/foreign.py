@@ -13,12 +13,7 @@ def _pieces(side, **ids):
     model = io.BytesIO()
     texts = [pair[side] for pair in sentence_pairs()] + ["yes no it is not possible to tell"] * 20
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(texts),
-        model_writer=model,
-        vocab_size=70,
-        hard_vocab_limit=False,
-        minloglevel=2,
-        **ids,
+        sentence_iterator=iter(texts), model_writer=model, vocab_size=70, hard_vocab_limit=False, minloglevel=2, **ids
     )
     return model.getvalue()
 
@@ -36,9 +31,7 @@ def save_t5(folder, flan=False):
     prefixes = {"translation_en_to_de": {"prefix": "translate English to German: "}}
     write(
         folder / "config.json",
-        json.dumps(
-            json.loads((folder / "config.json").read_text()) | {"task_specific_params": prefixes}
-        ),
+        json.dumps(json.loads((folder / "config.json").read_text()) | {"task_specific_params": prefixes}),
     )
     write(folder / "spiece.model", _pieces(0, pad_id=0, eos_id=1, unk_id=2, bos_id=-1))
     return model
@@ -47,9 +40,7 @@ def save_t5(folder, flan=False):
 def save_marian(folder):
     tokens = ["</s>", "<unk>", ">>fra<<"]
     for side, name in enumerate(("source.spm", "target.spm")):
-        pieces = sentencepiece.SentencePieceProcessor(
-            model_proto=write(folder / name, _pieces(side)).read_bytes()
-        )
+        pieces = sentencepiece.SentencePieceProcessor(model_proto=write(folder / name, _pieces(side)).read_bytes())
         tokens += [pieces.id_to_piece(index) for index in range(3, pieces.get_piece_size())][::-1]
     tokens = [*dict.fromkeys(tokens), "<pad>"]
     write(folder / "vocab.json", json.dumps({token: index for index, token in enumerate(tokens)}))

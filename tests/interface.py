@@ -38,24 +38,16 @@ RECORDS = (
 def promises():
     """One line for each thing that a program may rely on."""
     for name, command in COMMANDS.items():
-        yield from (
-            f"nmtkit {name} {flag}" for p in command.params for flag in (*p.opts, *p.secondary_opts)
-        )
+        yield from (f"nmtkit {name} {flag}" for p in command.params for flag in (*p.opts, *p.secondary_opts))
     for name in nmtkit.__all__:
         public = getattr(nmtkit, name)
         members = inspect.getmembers(public) if inspect.isclass(public) else [("", public)]
         for method, function in members:
             if inspect.isfunction(function) and (method == "__init__" or method[:1] != "_"):
                 for place, parameter in enumerate(inspect.signature(function).parameters.values()):
-                    where = (
-                        place if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
-                    )
+                    where = place if parameter.kind is parameter.POSITIONAL_OR_KEYWORD else "keyword"
                     yield f"{name}.{method}({parameter.name}: {where})"
-    yield from (
-        f"{record.__name__}.{field.name}"
-        for record in RECORDS
-        for field in dataclasses.fields(record)
-    )
+    yield from (f"{record.__name__}.{field.name}" for record in RECORDS for field in dataclasses.fields(record))
     yield from (f"--arch {name}" for name in ARCHITECTURES.names())
     yield from (f"--search {name}" for name in STRATEGIES.names())
 
@@ -73,25 +65,12 @@ def reference():
     ]
     for name, command in COMMANDS.items():
         summary, example = inspect.cleandoc(command.help).split("\n\nExample: ")
-        lines += [
-            "",
-            f"## {name}",
-            "",
-            summary,
-            "",
-            f"    {example}",
-            "",
-            "| Argument | Meaning |",
-            "|---|---|",
-        ]
+        lines += ["", f"## {name}", "", summary, "", f"    {example}", "", "| Argument | Meaning |", "|---|---|"]
         for parameter in command.params:
             names = ", ".join(
-                f"`{o if o[0] == '-' else o.upper()}`"
-                for o in (*parameter.opts, *parameter.secondary_opts)
+                f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts)
             )
-            choices = ", ".join(
-                f"`{choice}`" for choice in _choices(parameter.type_descriptor.annotation)
-            )
+            choices = ", ".join(f"`{choice}`" for choice in _choices(parameter.type_descriptor.annotation))
             notes = [
                 f"{choices}." * bool(choices),
                 parameter.help.replace("<unk>", "`<unk>`"),

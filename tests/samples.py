@@ -18,20 +18,9 @@ from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 DATA = Path(__file__).parents[2] / "shared" / "data"
 
 WORDS = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"]
-SUBJECTS = {
-    "The cat": "Le chat",
-    "The dog": "Le chien",
-    "My friend": "Mon ami",
-    "A child": "Un enfant",
-    "Léa": "Léa",
-}
+SUBJECTS = {"The cat": "Le chat", "The dog": "Le chien", "My friend": "Mon ami", "A child": "Un enfant", "Léa": "Léa"}
 VERBS = {"sees": "voit", "wants": "veut", "finds": "trouve", "draws": "dessine", "hides": "cache"}
-OBJECTS = {
-    "a ball": "une balle",
-    "the house": "la maison",
-    "3 books": "3 livres",
-    "an apple": "une pomme",
-}
+OBJECTS = {"a ball": "une balle", "the house": "la maison", "3 books": "3 livres", "an apple": "une pomme"}
 
 # Both are Tang poems, long in the public domain.
 STORK_TOWER = "白日依山尽，黄河入海流。欲穷千里目，更上一层楼。"
@@ -86,9 +75,7 @@ def as_table(rows, delimiter="\t"):
 
 
 def as_snli(rows):
-    return "".join(
-        json.dumps({"gold_label": c, "sentence1": a, "sentence2": b}) + "\n" for a, b, c in rows
-    )
+    return "".join(json.dumps({"gold_label": c, "sentence1": a, "sentence2": b}) + "\n" for a, b, c in rows)
 
 
 def write(path, content):
@@ -107,9 +94,7 @@ def untrained(path, arch="transformer", words=WORDS, joined=True, seed=0, **chan
     sizes = Sizes(len(source), len(labels or target), joined, paired=bool(labels))
     task = "nli" if labels else entry.family
     folder = ModelFolder(
-        path,
-        ModelConfig(task, arch, asdict(chosen), sizes, labels=labels),
-        Vocabularies(source, target),
+        path, ModelConfig(task, arch, asdict(chosen), sizes, labels=labels), Vocabularies(source, target)
     )
     torch.manual_seed(seed)
     network = build_network(folder.config).eval()

@@ -12,20 +12,13 @@ from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.metrics.classification import score_labels
 from nmtkit.models.words import WordFacts
 
-ROWS = [
-    ('"Hi, you.', "It rains; yes.", "entailment"),
-    ("A b.", "C d.", "-"),
-    ("E f.", "G h.", "neutral"),
-]
+ROWS = [('"Hi, you.', "It rains; yes.", "entailment"), ("A b.", "C d.", "-"), ("E f.", "G h.", "neutral")]
 HEADER = ("premise", "hypothesis", "label")
 VECTORS = "king 1 1 0\nman 1 0 0\nwoman 0 0 1\nqueen 0 1 1\ncat -1 0.5 0\n. . . 0 -1 0\n"
 
 
 def read(name, content, **table):
-    return [
-        (*row.texts, row.label)
-        for row in read_labelled(write(Path(name), content), True, TableOptions(**table))
-    ]
+    return [(*row.texts, row.label) for row in read_labelled(write(Path(name), content), True, TableOptions(**table))]
 
 
 @pytest.mark.parametrize(
@@ -36,9 +29,7 @@ def read(name, content, **table):
         as_table([HEADER, *ROWS]),
         as_table(ROWS),
         "\ufeffMy data\r\n\r\n"
-        + as_table([("Premise ", "HYPOTHESIS", "Label"), *ROWS, ("", "", "")]).replace(
-            "\n", "\r\n"
-        ),
+        + as_table([("Premise ", "HYPOTHESIS", "Label"), *ROWS, ("", "", "")]).replace("\n", "\r\n"),
         as_table(
             [
                 ("pair_ID", "sentence_A", "sentence_B", "entailment_judgment"),
@@ -77,11 +68,7 @@ def test_a_row_with_a_stray_separator_is_refused():
 
 def test_scores_by_hand():
     scores = score_labels(list("aaabbc"), list("aabbcc"), "abc")
-    assert (scores.accuracy, scores.majority, scores.confusion) == (
-        4 / 6,
-        0.5,
-        [[2, 1, 0], [0, 1, 1], [0, 0, 1]],
-    )
+    assert (scores.accuracy, scores.majority, scores.confusion) == (4 / 6, 0.5, [[2, 1, 0], [0, 1, 1], [0, 0, 1]])
     assert vars(scores.per_class["a"]) == {"precision": 1, "recall": 2 / 3, "f1": 0.8, "support": 3}
     assert scores.interval == pytest.approx((0.300, 0.903), abs=1e-3)
 
@@ -91,24 +78,17 @@ def test_the_report_counts_everything(cli, judge):
     mislabelled = (*rows[0][:2], "neutral")
     write(Path("dev"), as_snli([*rows, rows[1], mislabelled, ("[red]a", "b", "-")]))
     (record,) = cli(
-        "nli-eval",
-        "dev",
-        "--model",
-        judge,
-        "--format",
-        "json",
-        "--predictions",
-        "p",
-        "--confusion-plot",
-        "c.svg",
+        "nli-eval", "dev", "--model", judge, "--format", "json", "--predictions", "p", "--confusion-plot", "c.svg"
     ).records
-    assert [
-        record[key]
-        for key in ("accuracy", "count", "skipped", "duplicates", "conflicts", "overlap")
-    ] == [7 / 8, 8, 1, 1, 1, 8]
-    assert [(wrong["gold"], wrong["label"]) for wrong in record["mistakes"]] == [
-        ("neutral", "entailment")
+    assert [record[key] for key in ("accuracy", "count", "skipped", "duplicates", "conflicts", "overlap")] == [
+        7 / 8,
+        8,
+        1,
+        1,
+        1,
+        8,
     ]
+    assert [(wrong["gold"], wrong["label"]) for wrong in record["mistakes"]] == [("neutral", "entailment")]
     assert len(Path("p").read_text().splitlines()) == 8
     assert "accuracy 87.5%" in cli("nli-eval", "dev", "--model", judge).out
 
@@ -116,46 +96,22 @@ def test_the_report_counts_everything(cli, judge):
 def test_classify_answers_each_line(cli, judge):
     rows = entailment_rows()[:2]
     stdin = as_table([rows[0][:2], ()]) + as_snli(rows[1:])
-    assert cli("classify", "--model", judge, stdin=stdin).lines == [
-        "entailment",
-        "",
-        "contradiction",
-    ]
+    assert cli("classify", "--model", judge, stdin=stdin).lines == ["entailment", "", "contradiction"]
     assert "line 1" in cli("classify", "--model", judge, stdin="no tab\n", code=1).err
 
 
 def test_single_texts_take_any_labels(cli):
     rows = [
-        row
-        for n, (a, b) in enumerate(sentence_pairs())
-        for row in ((a, "[EN]" if n % 2 == 0 else "[en]"), (b, "$fr$"))
+        row for n, (a, b) in enumerate(sentence_pairs()) for row in ((a, "[EN]" if n % 2 == 0 else "[en]"), (b, "$fr$"))
     ]
-    cli(
-        "preprocess",
-        "--task",
-        "classify",
-        "--train",
-        write(Path("t.tsv"), as_table(rows)),
-        "--destdir",
-        "work",
-    )
+    cli("preprocess", "--task", "classify", "--train", write(Path("t.tsv"), as_table(rows)), "--destdir", "work")
     cli("train", "work", "--save-dir", "m", "--max-update", 40, "--set", "width=32")
-    assert cli("classify", "--model", "m", stdin="The dog sees\nLe chien voit\n").lines == [
-        "[EN]",
-        "$fr$",
-    ]
-    assert (
-        cli(
-            "nli-eval", "t.tsv", "--model", "m", "--confusion-plot", "c.png", "--mistakes", 0
-        ).out.count("[EN]")
-        == 3
-    )
+    assert cli("classify", "--model", "m", stdin="The dog sees\nLe chien voit\n").lines == ["[EN]", "$fr$"]
+    assert cli("nli-eval", "t.tsv", "--model", "m", "--confusion-plot", "c.png", "--mistakes", 0).out.count("[EN]") == 3
 
 
 def test_a_hypothesis_only_model_ignores_the_premise(judge):
-    nmtkit.train(
-        judge.parent / "work", "m", max_update=2, set={"width": 32, "hypothesis_only": True}
-    )
+    nmtkit.train(judge.parent / "work", "m", max_update=2, set={"width": 32, "hypothesis_only": True})
     first, second = nmtkit.Classifier("m").classify([("The cat sees", "a cat"), ("Léa", "a cat")])
     assert first.probabilities == pytest.approx(second.probabilities)
 
@@ -172,12 +128,7 @@ def test_embeddings_start_from_vectors(cli, judge, work, task, frozen):
         "width=32",
         *["--freeze-embeddings"] * frozen,
     )
-    assert (
-        "coverage"
-        in cli(
-            "train", judge.parent / "work" if task == "nli" else work, "--save-dir", "m", *flags
-        ).err
-    )
+    assert "coverage" in cli("train", judge.parent / "work" if task == "nli" else work, "--save-dir", "m", *flags).err
     trained = load_vectors("m")
     assert (trained.matrix[trained.index["cat"]].tolist() == [-1, 0.5, 0]) == frozen
     np.testing.assert_allclose(trained.matrix[trained.index["cat"]], [-1, 0.5, 0], atol=0.1)
@@ -185,12 +136,7 @@ def test_embeddings_start_from_vectors(cli, judge, work, task, frozen):
 
 @pytest.mark.parametrize("content", [VECTORS, "\ufeff6 3\r\n" + VECTORS.replace("\n", " \r\n\r\n")])
 @pytest.mark.parametrize(
-    "query",
-    [
-        ("king", "-", "man", "+", "woman"),
-        ("King-man+woman",),
-        ("--analogy", "man", "king", "woman"),
-    ],
+    "query", [("king", "-", "man", "+", "woman"), ("King-man+woman",), ("--analogy", "man", "king", "woman")]
 )
 def test_analogies(cli, content, query):
     assert cli("vectors", write(Path("v"), content), *query, "-n", 1).out.split("\t")[1] == "queen"
@@ -213,17 +159,10 @@ def test_bad_vectors_are_named(cli, content, cause):
 @pytest.mark.data
 @pytest.mark.parametrize(
     ("name", "labelled"),
-    [
-        ("snli/snli_1.0_dev.jsonl.gz", 9842),
-        ("sick/SICK_trial.txt", 500),
-        ("ocnli/dev.json.gz", 2950),
-    ],
+    [("snli/snli_1.0_dev.jsonl.gz", 9842), ("sick/SICK_trial.txt", 500), ("ocnli/dev.json.gz", 2950)],
 )
 def test_real_corpora_are_read_whole(name, labelled):
-    assert (
-        sum(row.label != "-" for row in read_labelled(DATA / "nli" / name, True, TableOptions()))
-        == labelled
-    )
+    assert sum(row.label != "-" for row in read_labelled(DATA / "nli" / name, True, TableOptions())) == labelled
 
 
 def test_an_attack_keeps_the_gradients_of_the_plain_loss(tmp_path):

@@ -25,9 +25,7 @@ def test_every_promised_name_is_still_there():
 @pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
 def test_stored_models_score_as_they_did(folder, name, backend):
     expected = files.read_json(folder / "expected.json")
-    (found,) = nmtkit.Translator(folder / name, backend=backend, device="cpu").score(
-        [expected["pair"]]
-    )
+    (found,) = nmtkit.Translator(folder / name, backend=backend, device="cpu").score([expected["pair"]])
     exact = (name, backend) == ("model", "torch")
     assert found.log_probs == pytest.approx(expected["log_probs"], abs=1e-4 if exact else 0.15)
 
@@ -38,10 +36,7 @@ def test_stored_shards_and_state_resume_as_they_did(cli, folder):
     expected = files.read_json(folder / "expected.json")
     flags = ("--max-update", expected["updates"] + 5, "--device", "cpu", "--precision", "fp32")
     report = cli("train", "copy/work", "--save-dir", "copy/model", *flags).err
-    assert (f"resuming from update {expected['updates']}" in report, "binarizing" in report) == (
-        True,
-        False,
-    )
+    assert (f"resuming from update {expected['updates']}" in report, "binarizing" in report) == (True, False)
     last = files.parse_json(list(files.read_lines("copy/model/log.jsonl"))[-1], "log")
     assert last["loss"] == pytest.approx(expected["loss_five_updates_on"], abs=1e-3)
 
@@ -58,15 +53,10 @@ def test_every_help_has_an_example(cli, name):
     assert f"nmtkit {name}" in cli(name, "--help").out.split("Example:")[1].replace("\n  ", " ")
 
 
-@pytest.mark.parametrize(
-    "arguments", [["--help"], ["--version"], ["list"], ["bleu", __file__, "--sys", __file__]]
-)
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["list"], ["bleu", __file__, "--sys", __file__]])
 def test_light_commands_do_not_import_torch(arguments):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", "nmtkit", *arguments],
-        capture_output=True,
-        text=True,
-        check=True,
+        [sys.executable, "-X", "importtime", "-m", "nmtkit", *arguments], capture_output=True, text=True, check=True
     )
     assert done.stdout
     assert " torch\n" not in done.stderr

@@ -27,15 +27,8 @@ def named(*families):
 
 
 WRITERS = [(name, {}) for name in named("translation", "lm")]
-WRITERS += [
-    ("transformer", {"encoder": encoder, "decoder": decoder})
-    for encoder in PARTS
-    for decoder in PARTS
-]
-WRITERS += [
-    ("sutskever-lstm", {"reverse_source": True}),
-    ("transformer", {"positions": "relative", "embedding": 10}),
-]
+WRITERS += [("transformer", {"encoder": encoder, "decoder": decoder}) for encoder in PARTS for decoder in PARTS]
+WRITERS += [("sutskever-lstm", {"reverse_source": True}), ("transformer", {"positions": "relative", "embedding": 10})]
 
 
 def teacher_forced(network, source, target):
@@ -49,12 +42,8 @@ def teacher_forced(network, source, target):
 def test_a_reloaded_batch_of_steps_scores_like_one_pair_teacher_forced(tmp_path, arch, changes):
     """This covers padding, batch companions, the dropping and copying of rows, and saving."""
     folder, network = untrained(tmp_path, arch, **changes)
-    decoder = TorchDecoder(
-        load_network(ModelFolder.open(tmp_path)), folder.vocabularies.target.specials
-    )
-    for source, targets, scores in zip(
-        SOURCES, TARGETS, score_targets(decoder, SOURCES, TARGETS), strict=True
-    ):
+    decoder = TorchDecoder(load_network(ModelFolder.open(tmp_path)), folder.vocabularies.target.specials)
+    for source, targets, scores in zip(SOURCES, TARGETS, score_targets(decoder, SOURCES, TARGETS), strict=True):
         for target, stepwise in zip(targets, scores, strict=True):
             assert stepwise == pytest.approx(teacher_forced(network, source, target), abs=2e-4)
 
@@ -66,19 +55,14 @@ def test_reordering_equals_recomputing(tmp_path, arch):
     generator, rows = np.random.default_rng(0), [(source, []) for source in range(len(SOURCES))]
     state.advance(np.full(len(rows), 2))
     for _ in range(5):
-        parents = np.array(
-            sorted(generator.integers(len(rows), size=6), key=lambda row: rows[row][0])
-        )
+        parents = np.array(sorted(generator.integers(len(rows), size=6), key=lambda row: rows[row][0]))
         tokens = generator.integers(4, 12, size=6)
         rows = [
-            (rows[parent][0], [*rows[parent][1], int(token)])
-            for parent, token in zip(parents, tokens, strict=True)
+            (rows[parent][0], [*rows[parent][1], int(token)]) for parent, token in zip(parents, tokens, strict=True)
         ]
         state.select(parents)
         state.advance(tokens)
-    expected = [
-        teacher_forced(network, SOURCES[source], [*tokens, 3])[-1] for source, tokens in rows
-    ]
+    expected = [teacher_forced(network, SOURCES[source], [*tokens, 3])[-1] for source, tokens in rows]
     assert state.log_probs()[:, 3] == pytest.approx(expected, abs=2e-4)
 
 
@@ -88,8 +72,7 @@ def test_the_loss_ignores_padding(tmp_path, arch):
     targets = [group[-1] for group in TARGETS]
     loss = network({"source": pad_rows(SOURCES, 0, CPU), "target": pad_rows(targets, 0, CPU)})
     expected = -sum(
-        teacher_forced(network, source, target).sum()
-        for source, target in zip(SOURCES, targets, strict=True)
+        teacher_forced(network, source, target).sum() for source, target in zip(SOURCES, targets, strict=True)
     )
     assert loss.nll.item() == pytest.approx(expected, rel=1e-4)
 
@@ -99,16 +82,10 @@ def test_steps_on_fixed_buffers_score_like_plain_ones(tmp_path, monkeypatch, pos
     """All of the CUDA graph path but the capture itself, which runs the step once too."""
     monkeypatch.setattr(cuda_graphs, "record", lambda work: (work(), work)[1])
     folder, network = untrained(tmp_path, positions=positions)
-    plain, graphed = (
-        TorchDecoder(network, folder.vocabularies.target.specials, graphs)
-        for graphs in (False, True)
-    )
+    plain, graphed = (TorchDecoder(network, folder.vocabularies.target.specials, graphs) for graphs in (False, True))
     for sources in (SOURCES, SOURCES[::-1]):  # the second time, in buffers that were used before
         torch.testing.assert_close(
-            score_targets(graphed, sources, TARGETS),
-            score_targets(plain, sources, TARGETS),
-            atol=1e-4,
-            rtol=0,
+            score_targets(graphed, sources, TARGETS), score_targets(plain, sources, TARGETS), atol=1e-4, rtol=0
         )
 
 
@@ -126,46 +103,24 @@ def test_padding_never_changes_a_reloaded_classifier(tmp_path, arch):
 @pytest.mark.parametrize("arch", named("translation"))
 def test_every_translator_learns_to_reverse(arch):
     pairs = [(a, b) for a, b in dict(reversal_pairs(3000)).items() if len(a.split()) == 3]
-    nmtkit.preprocess(
-        write(Path("c"), as_table(pairs[40:])),
-        "work",
-        source_lang="a",
-        target_lang="b",
-        valid_size=0,
-    )
+    nmtkit.preprocess(write(Path("c"), as_table(pairs[40:])), "work", source_lang="a", target_lang="b", valid_size=0)
     nmtkit.build_vocab("work", type="word")
     small = {"width": 48, "ffn": 0, "encoder_layers": 1, "decoder_layers": 1, "dropout": 0}
     nmtkit.train(
-        "work",
-        "m",
-        arch=arch,
-        set=small,
-        max_update=250,
-        max_tokens=160,
-        lr=0.01,
-        lr_scheduler="linear",
-        device="cpu",
+        "work", "m", arch=arch, set=small, max_update=250, max_tokens=160, lr=0.01, lr_scheduler="linear", device="cpu"
     )
-    found = nmtkit.Translator("m", device="cpu").translate(
-        [source for source, _ in pairs[:40]], beam=1
-    )
-    assert (
-        sum(result.text == target for result, (_, target) in zip(found, pairs, strict=False)) >= 34
-    )
+    found = nmtkit.Translator("m", device="cpu").translate([source for source, _ in pairs[:40]], beam=1)
+    assert sum(result.text == target for result, (_, target) in zip(found, pairs, strict=False)) >= 34
 
 
 @pytest.mark.parametrize("smoothing", [0.0, 0.1])
 def test_the_fused_loss_has_the_gradients_of_cross_entropy(smoothing):
     torch.manual_seed(0)
-    inputs = [
-        torch.randn(shape, requires_grad=True) for shape in ((30, 20, 8), (9000, 8), (9000,))
-    ]  # several chunks
+    inputs = [torch.randn(shape, requires_grad=True) for shape in ((30, 20, 8), (9000, 8), (9000,))]  # several chunks
     targets, counts = torch.randint(9000, (30, 20)), torch.rand(30, 20) < 0.9
     fused = output_loss(*inputs, targets, counts, smoothing).objective
     logits = torch.nn.functional.linear(*inputs)[counts]
-    plain = torch.nn.functional.cross_entropy(
-        logits, targets[counts], reduction="sum", label_smoothing=smoothing
-    )
+    plain = torch.nn.functional.cross_entropy(logits, targets[counts], reduction="sum", label_smoothing=smoothing)
     torch.testing.assert_close(fused, plain)
     torch.testing.assert_close(
         torch.autograd.grad(fused, inputs), torch.autograd.grad(plain, inputs), atol=1e-4, rtol=1e-4

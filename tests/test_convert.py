@@ -27,21 +27,13 @@ def compare_logits(reference, folder, source, target):
 
 
 @pytest.mark.parametrize(
-    "save",
-    [save_t5, lambda folder: save_t5(folder, flan=True), save_marian],
-    ids=["t5", "flan", "marian"],
+    "save", [save_t5, lambda folder: save_t5(folder, flan=True), save_marian], ids=["t5", "flan", "marian"]
 )
 def test_an_import_matches_transformers_and_is_an_ordinary_model(cli, work, save):
     reference = save(Path("hf"))
-    compare_logits(
-        reference,
-        nmtkit.import_model("hf", "ours"),
-        " ".join([SOURCE] * 15),
-        " ".join([TARGET] * 9),
-    )
+    compare_logits(reference, nmtkit.import_model("hf", "ours"), " ".join([SOURCE] * 15), " ".join([TARGET] * 9))
     exact, fast = (
-        next(nmtkit.Translator("ours", backend=b, device="cpu").score([(SOURCE, TARGET)]))
-        for b in ("torch", "auto")
+        next(nmtkit.Translator("ours", backend=b, device="cpu").score([(SOURCE, TARGET)])) for b in ("torch", "auto")
     )
     assert fast.score == pytest.approx(exact.score, rel=0.03)
     assert (
@@ -59,18 +51,7 @@ def test_an_import_matches_transformers_and_is_an_ordinary_model(cli, work, save
             stdin=SOURCE,
         ).out
     )
-    cli(
-        "train",
-        work,
-        "--save-dir",
-        "tuned",
-        "--finetune-from-model",
-        "ours",
-        "--max-update",
-        20,
-        "--lr",
-        0.01,
-    )
+    cli("train", work, "--save-dir", "tuned", "--finetune-from-model", "ours", "--max-update", 20, "--lr", 0.01)
     assert next(nmtkit.Translator("tuned").score([(SOURCE, TARGET)])).score > exact.score
 
 
@@ -97,16 +78,10 @@ def test_fine_tuning_keeps_the_task_prefix(cli):
     save_t5(Path("hf"))
     corpus = write(Path("c"), f"{SOURCE}\t{TARGET}\n")
     nmtkit.preprocess(corpus, "work", valid=corpus, source_lang="en", target_lang="de")
-    progress = nmtkit.train(
-        "work", "tuned", finetune_from_model="hf", max_update=1, lr=0, device="cpu"
-    )
-    told = nmtkit.Translator(
-        "hf", backend="torch", device="cpu", source_lang="en", target_lang="de"
-    )
+    progress = nmtkit.train("work", "tuned", finetune_from_model="hf", max_update=1, lr=0, device="cpu")
+    told = nmtkit.Translator("hf", backend="torch", device="cpu", source_lang="en", target_lang="de")
     for translator in (told, nmtkit.Translator("tuned", backend="torch", device="cpu")):
-        assert next(translator.score([(SOURCE, TARGET)])).score == pytest.approx(
-            -progress.best, abs=1e-4
-        )
+        assert next(translator.score([(SOURCE, TARGET)])).score == pytest.approx(-progress.best, abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -114,9 +89,7 @@ def test_fine_tuning_keeps_the_task_prefix(cli):
 )
 def test_unsupported_settings_are_refused_by_name(cli, change):
     save_marian(Path("hf"))
-    write(
-        Path("hf/config.json"), json.dumps(json.loads(Path("hf/config.json").read_text()) | change)
-    )
+    write(Path("hf/config.json"), json.dumps(json.loads(Path("hf/config.json").read_text()) | change))
     assert next(iter(change)) in cli("import", "hf", "--save-dir", "ours", code=1).err
     assert not Path("ours").exists()
 
@@ -139,13 +112,12 @@ def test_a_text_to_text_model_judges_by_its_first_token():
     )
     encode = classifier.folder.vocabularies.source.encode
     logits = reference(
-        torch.tensor([[*encode(f"{premise} so {hypothesis}"), 1]]),
-        decoder_input_ids=torch.tensor([[0]]),
+        torch.tensor([[*encode(f"{premise} so {hypothesis}"), 1]]), decoder_input_ids=torch.tensor([[0]])
     ).logits
     expected = logits[0, 0, [encode("yes")[0], encode("no")[0]]].softmax(0).tolist()
-    assert list(
-        classifier.classify([(premise, hypothesis)])[0].probabilities.values()
-    ) == pytest.approx(expected, abs=1e-4)
+    assert list(classifier.classify([(premise, hypothesis)])[0].probabilities.values()) == pytest.approx(
+        expected, abs=1e-4
+    )
 
 
 @pytest.mark.data
@@ -159,11 +131,7 @@ def test_real_models_match_transformers(name):
     prefix = "translate English to German: "
     translator = nmtkit.Translator(name, backend="torch", device="cpu", source_prefix=prefix)
     lines = (DATA / "wmt/newstest2014.en-de.en").read_text().splitlines()[:8]
-    compare_logits(
-        reference, translator.folder, prefix + lines[1], "Zwei Anlagen, so nah beieinander."
-    )
+    compare_logits(reference, translator.folder, prefix + lines[1], "Zwei Anlagen, so nah beieinander.")
     for line, ours in zip(lines, translator.translate(lines, split_sentences=False), strict=True):
-        theirs = reference.generate(
-            **tokenizer(prefix + line, return_tensors="pt"), num_beams=5, max_new_tokens=200
-        )
+        theirs = reference.generate(**tokenizer(prefix + line, return_tensors="pt"), num_beams=5, max_new_tokens=200)
         assert list(ours.sentences[0][1].tokens) == theirs[0, 1:-1].tolist()

@@ -32,12 +32,7 @@ def blocks(page, language):
 def commands(page):
     """Installing is left to .ci/run, which does it in the README's own words."""
     lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    lines += [
-        line[2:]
-        for block in blocks(page, "console")
-        for line in block.splitlines()
-        if line[:2] == "$ "
-    ]
+    lines += [line[2:] for block in blocks(page, "console") for line in block.splitlines() if line[:2] == "$ "]
     return [line.split("&& ")[-1].replace(".venv/bin/", "") for line in lines if "nmtkit " in line]
 
 
@@ -50,32 +45,19 @@ def stand_ins(server, monkeypatch):
     pairs, snli = samples.sentence_pairs(), samples.as_snli(samples.entailment_rows())
     serve_zip(root / "anki/fra-eng.zip", {"fra.txt": samples.as_table(pairs)})
     serve_zip(
-        root / "projects/snli/snli_1.0.zip",
-        {f"snli_1.0/snli_1.0_{name}.jsonl": snli for name in ("train", "dev")},
+        root / "projects/snli/snli_1.0.zip", {f"snli_1.0/snli_1.0_{name}.jsonl": snli for name in ("train", "dev")}
     )
-    serve_zip(
-        root / "data/glove.6B.zip", {"glove.6B.50d.txt": "king 1 1\nman 1 0\nwoman 0 1\ndog -1 0\n"}
-    )
+    serve_zip(root / "data/glove.6B.zip", {"glove.6B.50d.txt": "king 1 1\nman 1 0\nwoman 0 1\ndog -1 0\n"})
     one_file = [download.Source("https://poems.example/p.json", "poet.tang.0.json")]
-    monkeypatch.setitem(
-        download.CORPORA, "tang-poems", replace(download.CORPORA["tang-poems"], sources=one_file)
-    )
+    monkeypatch.setitem(download.CORPORA, "tang-poems", replace(download.CORPORA["tang-poems"], sources=one_file))
     write(root / "p.json", json.dumps(samples.nonsense_poems(60)))
     write(Path("input.txt"), PLAY)
-    write(
-        Path("labelled.tsv"),
-        samples.as_table([("text", "label"), *zip(pairs[0], ("en", "fr"), strict=True)]),
-    )
-    for name in (
-        "google-t5/t5-small",
-        "google/flan-t5-base",
-    ):  # a folder of that name comes before the hub
+    write(Path("labelled.tsv"), samples.as_table([("text", "label"), *zip(pairs[0], ("en", "fr"), strict=True)]))
+    for name in ("google-t5/t5-small", "google/flan-t5-base"):  # a folder of that name comes before the hub
         foreign.save_t5(Path(name))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if commands(page)], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
 def test_every_command_in_the_manual_runs(cli, stand_ins, page):
     for line in commands(page):
         piped = ""
@@ -83,9 +65,7 @@ def test_every_command_in_the_manual_runs(cli, stand_ins, page):
             if stage.startswith("nmtkit "):
                 piped = cli(*shlex.split(stage, comments=True)[1:], stdin=piped).out
             else:
-                piped = subprocess.run(
-                    stage, shell=True, capture_output=True, encoding="utf-8", check=True
-                ).stdout
+                piped = subprocess.run(stage, shell=True, capture_output=True, encoding="utf-8", check=True).stdout
         assert piped or re.search("nmtkit (preprocess|build-vocab|binarize|train|import)", line)
 
 
@@ -106,22 +86,14 @@ def test_links_lead_somewhere(page):
 
 def run_example(name, *arguments):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    command = [
-        *[sys.executable] * name.endswith(".py"),
-        ROOT / "examples" / name,
-        *map(str, arguments),
-    ]
-    done = subprocess.run(
-        command, capture_output=True, encoding="utf-8", env=os.environ | {"PATH": path}
-    )
+    command = [*[sys.executable] * name.endswith(".py"), ROOT / "examples" / name, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", env=os.environ | {"PATH": path})
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 def test_the_d2l_example():
-    corpus = write(
-        Path("fra.txt"), "Go.\tVa\u202f!\nI lost.\tJ'ai perdu.\nI'm home.\tJe suis chez moi.\n" * 64
-    )
+    corpus = write(Path("fra.txt"), "Go.\tVa\u202f!\nI lost.\tJ'ai perdu.\nI'm home.\tJe suis chez moi.\n" * 64)
     assert "greedy  i'm home . => je suis chez moi ., bleu 1.000" in run_example(
         "d2l.py", corpus, "out", "--epochs", 40
     )
@@ -129,17 +101,13 @@ def test_the_d2l_example():
 
 def test_the_multi30k_example():
     for split in ("train", "val", "test2016"):
-        for language, lines in zip(
-            ("en", "de"), zip(*samples.sentence_pairs(), strict=True), strict=True
-        ):
+        for language, lines in zip(("en", "de"), zip(*samples.sentence_pairs(), strict=True), strict=True):
             write(Path(f"data/tok/{split}.{language}"), "\n".join(lines))
     assert run_example("multi30k.sh", "data", "out", 0.01).startswith("BLEU")
 
 
 def test_the_shakespeare_example():
-    assert run_example("shakespeare.sh", write(Path("play"), PLAY), "out", 0.01).startswith(
-        "ROMEO:"
-    )
+    assert run_example("shakespeare.sh", write(Path("play"), PLAY), "out", 0.01).startswith("ROMEO:")
 
 
 def test_the_helper_models_example(work, model):
@@ -151,13 +119,9 @@ def test_the_helper_models_example(work, model):
 
 
 def test_the_plugin_example(cli, work, monkeypatch):
-    groups = tomllib.loads((ROOT / "examples/plugin/pyproject.toml").read_text())["project"][
-        "entry-points"
-    ]
+    groups = tomllib.loads((ROOT / "examples/plugin/pyproject.toml").read_text())["project"]["entry-points"]
     sections = (
-        f"[{group}]\n{name} = {target}\n"
-        for group, points in groups.items()
-        for name, target in points.items()
+        f"[{group}]\n{name} = {target}\n" for group, points in groups.items() for name, target in points.items()
     )
     write(Path("site/plugin-1.dist-info/entry_points.txt"), "".join(sections))
     for folder in (Path("site").resolve(), ROOT / "examples/plugin"):
@@ -165,18 +129,7 @@ def test_the_plugin_example(cli, work, monkeypatch):
     for registry in (ARCHITECTURES, STRATEGIES):
         monkeypatch.setattr(registry, "_entries", dict(registry._entries))
     assert "epsilon=0.05" in cli("list").out
-    cli(
-        "train",
-        work,
-        "--save-dir",
-        "m",
-        "--arch",
-        "bag-of-words",
-        "--max-update",
-        2,
-        "--set",
-        "width=32",
-    )
+    cli("train", work, "--save-dir", "m", "--arch", "bag-of-words", "--max-update", 2, "--set", "width=32")
     flags = ("--search", "epsilon", "--set", "epsilon=1", "--format", "jsonl")
     first, second = cli("translate", "--model", "m", *flags, stdin="sees cat\ncat sees\n").records
     assert first["score"] == pytest.approx(second["score"], abs=1e-3)  # it sees no word order

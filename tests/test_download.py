@@ -13,10 +13,7 @@ def serve_zip(path, members):
 
 def test_an_archive_lands_flat_in_the_destination_and_is_cached(cli, server):
     address, root = server
-    serve_zip(
-        root / "anki/deu-eng.zip",
-        {"x/deu.txt": "a\tb\n", "../../out.txt": "c", "__MACOSX/._deu.txt": ""},
-    )
+    serve_zip(root / "anki/deu-eng.zip", {"x/deu.txt": "a\tb\n", "../../out.txt": "c", "__MACOSX/._deu.txt": ""})
     assert cli("download", "tatoeba-deu", "--destdir", "a/raw", "--mirror", address).lines == [
         "a/raw/deu.txt",
         "a/raw/out.txt",

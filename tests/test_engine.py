@@ -32,9 +32,7 @@ SHAPES = st.fixed_dictionaries(
         "norm": st.sampled_from(["layer", "rms"]),
         "positions": st.sampled_from(["sinusoidal", "rotary", "both", "relative"]),
     }
-    | dict.fromkeys(
-        ["gated", "pre_norm", "bias", "tie_output", "output_bias", "joined"], st.booleans()
-    )
+    | dict.fromkeys(["gated", "pre_norm", "bias", "tie_output", "output_bias", "joined"], st.booleans())
 )
 WORDS = [f"w{n}" for n in range(531)]
 
@@ -42,12 +40,7 @@ WORDS = [f"w{n}" for n in range(531)]
 def walk(decoder, seed, sources=3, steps=11):
     """Log-probabilities along a random tree of hypotheses."""
     generator = np.random.default_rng(seed)
-    state = decoder.start(
-        [
-            generator.integers(3, 500, size=generator.integers(1, 20)).tolist()
-            for _ in range(sources)
-        ]
-    )
+    state = decoder.start([generator.integers(3, 500, size=generator.integers(1, 20)).tolist() for _ in range(sources)])
     rows, seen = sources, []
     for _ in range(steps):
         state.advance(generator.integers(3, 500, size=rows))
@@ -78,9 +71,7 @@ def test_scores_are_identical_at_any_batch_size_and_thread_count(tmp_path, kerne
         state = EngineDecoder(folder, threads, kernel).start(batch)
         for token in (2, 7, 9):
             state.advance(np.full(len(batch), token))
-        return np.concatenate(
-            [state.log_probs(), *state.best(5, 0.7, np.zeros((1, 535), np.float32))], axis=1
-        )
+        return np.concatenate([state.log_probs(), *state.best(5, 0.7, np.zeros((1, 535), np.float32))], axis=1)
 
     together = scores(1, sources)
     np.testing.assert_array_equal(scores(3, sources), together)
@@ -89,34 +80,23 @@ def test_scores_are_identical_at_any_batch_size_and_thread_count(tmp_path, kerne
 
 
 @pytest.mark.parametrize("kernel", native.kernels())
-@pytest.mark.parametrize(
-    ("k", "temperature", "bias_rows"), [(1, 1.0, 1), (7, 0.5, 3), (535, 2.0, 3)]
-)
+@pytest.mark.parametrize(("k", "temperature", "bias_rows"), [(1, 1.0, 1), (7, 0.5, 3), (535, 2.0, 3)])
 def test_fused_top_k_equals_numpy(tmp_path, kernel, k, temperature, bias_rows):
-    state = EngineDecoder(untrained(tmp_path, words=WORDS)[0], 2, kernel).start(
-        [[4, 3], [5, 3], [6, 7, 3]]
-    )
+    state = EngineDecoder(untrained(tmp_path, words=WORDS)[0], 2, kernel).start([[4, 3], [5, 3], [6, 7, 3]])
     state.advance(np.full(3, 2))
     bias = np.random.default_rng(0).choice(np.float32([0, -2, 1, -np.inf]), size=(bias_rows, 535))
     ids, values = state.best(k, temperature, bias)
     dense = tempered(state.log_probs(), temperature) + bias
     np.testing.assert_allclose(values, top_k(dense, k)[1], atol=1e-4)
-    np.testing.assert_allclose(
-        np.take_along_axis(dense, ids, 1)[values > -np.inf], values[values > -np.inf], atol=1e-4
-    )
-    np.testing.assert_array_equal(
-        state.log_probs(ids), np.take_along_axis(state.log_probs(), ids, 1)
-    )
+    np.testing.assert_allclose(np.take_along_axis(dense, ids, 1)[values > -np.inf], values[values > -np.inf], atol=1e-4)
+    np.testing.assert_array_equal(state.log_probs(ids), np.take_along_axis(state.log_probs(), ids, 1))
 
 
 @given(st.integers(0, 999), st.integers(1, 40), st.sampled_from([0, 1e-30, 1, 1e20]))
 def test_quantised_rows_keep_the_pair_limit(seed, width, scale):
     matrix = np.float32(np.random.default_rng(seed).uniform(-0.2, 1, (5, width)) * scale)
     rows, scales = quantize_rows(matrix)
-    assert (
-        np.abs(rows[:, : width // 2 * 2].reshape(5, -1, 2).sum(axis=2, dtype=int)).max(initial=0)
-        <= PAIR_LIMIT
-    )
+    assert np.abs(rows[:, : width // 2 * 2].reshape(5, -1, 2).sum(axis=2, dtype=int)).max(initial=0) <= PAIR_LIMIT
     assert (np.abs(rows * scales[:, None] - matrix) <= 0.501 * scales[:, None]).all()
 
 
@@ -140,15 +120,11 @@ def test_wrong_calls_never_reach_memory(tmp_path):
 
 @pytest.mark.parametrize("backend", ["engine", "torch"])
 @pytest.mark.parametrize(
-    "damage",
-    ["truncated", "missing", "nan", "width", "huge", "fewer layers", "vocabulary", "newer", "type"],
+    "damage", ["truncated", "missing", "nan", "width", "huge", "fewer layers", "vocabulary", "newer", "type"]
 )
 def test_a_damaged_model_is_refused_in_one_line(cli, tmp_path, backend, damage):
     folder, _ = untrained(tmp_path / "m")
-    weights, config = (
-        folder.path / "model.safetensors",
-        json.loads((folder.path / "config.json").read_text()),
-    )
+    weights, config = (folder.path / "model.safetensors", json.loads((folder.path / "config.json").read_text()))
     changes = {
         "width": {"width": 64},
         "huge": {"width": 10**9},
@@ -208,9 +184,7 @@ def test_skipping_a_relus_zeros_changes_no_score(tmp_path, kernel, threshold):
     """Near the threshold of sparseness, a row alone and its batch take different paths."""
     folder, _ = untrained(tmp_path, words=WORDS, width=32, ffn=76, bias=True)
     names = [name for name in folder.weights() if name.endswith("ffn.input.bias")]
-    exact = walk(
-        altered(folder, dict.fromkeys(names, lambda bias: bias - np.float32(threshold))), 0
-    )
+    exact = walk(altered(folder, dict.fromkeys(names, lambda bias: bias - np.float32(threshold))), 0)
     engine = EngineDecoder(folder, 1, kernel)
     assert np.abs(walk(engine, 0) - exact).mean() < 0.04 * exact.std()
 

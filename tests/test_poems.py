@@ -28,15 +28,7 @@ def poet(poem_model):
 
 
 def test_tones_are_the_old_ones():
-    assert [tones_of(character) for character in "白竹学學天看啼"] == [
-        "仄",
-        "仄",
-        "仄",
-        "仄",
-        "平",
-        "平仄",
-        "平仄",
-    ]
+    assert [tones_of(character) for character in "白竹学學天看啼"] == ["仄", "仄", "仄", "仄", "平", "平仄", "平仄"]
 
 
 @pytest.mark.parametrize(
@@ -55,20 +47,17 @@ def test_tones_are_the_old_ones():
 )
 def test_the_checker_finds_each_broken_rule(cli, text, form, rhyme, faults):
     (record,) = cli("poem", "--check", "--format", "jsonl", stdin=text).records
-    assert (
-        record["form"],
-        record["rhyme"],
-        [(f["rule"], f["line"]) for f in record["faults"]],
-    ) == (form, rhyme, faults)
+    assert (record["form"], record["rhyme"], [(f["rule"], f["line"]) for f in record["faults"]]) == (
+        form,
+        rhyme,
+        faults,
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        (
-            "p.json",
-            "\ufeff" + json.dumps([{"title": "登鸛雀樓", "paragraphs": TRADITIONAL}], indent=1),
-        ),
+        ("p.json", "\ufeff" + json.dumps([{"title": "登鸛雀樓", "paragraphs": TRADITIONAL}], indent=1)),
         ("p.jsonl", json.dumps({"Paragraphs": TRADITIONAL})),
         ("p.txt", "登鹳雀楼\r\n王之涣\r\n" + "\r\n".join(TRADITIONAL)),
         ("p.txt", "\n" + "\n".join(split_lines(STORK_TOWER)) + "\n\n"),
@@ -87,9 +76,7 @@ def test_filters_damage_and_duplicates_are_counted():
     write(Path("raw/poet.tang.0.json"), json.dumps([*poems, poems[0], damaged]))
     write(Path("raw/poet.song.0.json"), json.dumps(poems[:3]))
     write(Path("raw/authors.tang.json"), "[1]")
-    summary = nmtkit.preprocess(
-        "raw", "work", task="poem", authors=["甲"], dynasty="tang", valid_size=0
-    )
+    summary = nmtkit.preprocess("raw", "work", task="poem", authors=["甲"], dynasty="tang", valid_size=0)
     assert summary.kept == {"train": 10}
     assert sorted(summary.dropped["train"].values()) == [1, 1, 3, 10]
 
@@ -101,40 +88,23 @@ def test_tang_npz_is_read_but_runs_no_code(cli):
 
     words = ["</s>", "<START>", "<EOP>", *set(STORK_TOWER)]
     data = np.array([[0, 0, 1, *map(words.index, STORK_TOWER), 2]])
-    np.savez(
-        "tang.npz",
-        data=data,
-        ix2word={np.int32(i): word for i, word in enumerate(words)},
-        word2ix={},
-    )
+    np.savez("tang.npz", data=data, ix2word={np.int32(i): word for i, word in enumerate(words)}, word2ix={})
     cli("preprocess", "--task", "poem", "--train", "tang.npz", "--destdir", "work")
     assert Path("work/train.txt").read_text() == STORK_TOWER + "\n"
     np.savez("tang.npz", data=data, ix2word={0: MakesAFolder()}, word2ix={})
-    assert (
-        "mkdir"
-        in cli(
-            "preprocess", "--task", "poem", "--train", "tang.npz", "--destdir", "work", code=1
-        ).err
-    )
+    assert "mkdir" in cli("preprocess", "--task", "poem", "--train", "tang.npz", "--destdir", "work", code=1).err
     assert not Path("ran").exists()
 
 
 @settings(max_examples=25)
-@given(
-    st.text(HAN, min_size=1, max_size=4),
-    st.sampled_from(sorted(FORMS)),
-    st.integers(0, 99),
-    st.booleans(),
-)
+@given(st.text(HAN, min_size=1, max_size=4), st.sampled_from(sorted(FORMS)), st.integers(0, 99), st.booleans())
 def test_even_an_untrained_model_keeps_every_rule(poem_model, heads, form, seed, beam):
     (poem,) = nmtkit.Poet(poem_model).write(
         acrostic=heads, form=form, seed=seed, candidates=4, beam=2 if beam else None
     )
     count, length = FORMS[form]
     assert [len(line) for line in poem.lines] == [length] * count
-    assert "".join(
-        line[0] for line in poem.lines[:: 2 if 2 * len(heads) <= count else 1]
-    ).startswith(heads)
+    assert "".join(line[0] for line in poem.lines[:: 2 if 2 * len(heads) <= count else 1]).startswith(heads)
     assert check(poem.lines).faults == []
 
 
@@ -162,12 +132,7 @@ def test_acrostics_take_the_shape_that_fits(poet, options, count, length, step):
 
 @pytest.mark.parametrize(
     ("start", "length", "broken"),
-    [
-        ("春", 5, []),
-        ("白日依山盡,黃河", 5, []),
-        ("朝辞白帝彩云间", 7, []),
-        ("春眠不觉晓，处处闻啼鸟。", 5, [2]),
-    ],
+    [("春", 5, []), ("白日依山盡,黃河", 5, []), ("朝辞白帝彩云间", 7, []), ("春眠不觉晓，处处闻啼鸟。", 5, [2])],
 )
 def test_an_opening_relaxes_only_what_it_breaks(poet, start, length, broken):
     (poem,) = poet.write(start=start, seed=1, candidates=8)
@@ -179,18 +144,10 @@ def test_an_opening_relaxes_only_what_it_breaks(poet, start, length, broken):
 
 def test_rhyme_script_and_free_verse(poet):
     (poem,) = poet.write(rhyme="花", form="qilv", traditional=True, seed=1, candidates=8)
-    assert (poem.rhyme, check(poem.lines).faults, simplified(poem.text) != poem.text) == (
-        "麻",
-        [],
-        True,
-    )
+    assert (poem.rhyme, check(poem.lines).faults, simplified(poem.text) != poem.text) == ("麻", [], True)
     free = poet.write(form="free", rhyme="月", count=4, seed=1, candidates=4)
     assert all(len(poem.lines) in range(4, 17, 2) for poem in free)
-    assert all(
-        "月" in [group.name for group in groups_of(line[-1])]
-        for poem in free
-        for line in poem.lines[1::2]
-    )
+    assert all("月" in [group.name for group in groups_of(line[-1])] for poem in free for line in poem.lines[1::2])
 
 
 def test_a_seed_repeats_a_poem_and_none_gives_a_new_one(cli, poem_model):
@@ -240,21 +197,8 @@ def test_a_language_model_continues_its_prompt(cli, arch):
     write(Path("text"), "KING:\nWho goes there?\n\n" * 200)
     cli("preprocess", "--task", "lm", "--train", "text", "--destdir", "work", "--valid-size", 0)
     cli("build-vocab", "work", "--type", "char")
-    flags = (
-        "--set",
-        "width=32",
-        "--batch-size",
-        2,
-        "--lr",
-        0.02,
-        "--max-update",
-        120,
-        "--dropout",
-        0,
-    )
+    flags = ("--set", "width=32", "--batch-size", 2, "--lr", 0.02, "--max-update", 120, "--dropout", 0)
     assert "sample:" in cli("train", "work", "--save-dir", "m", "--arch", arch, *flags).err
-    written = cli(
-        "generate", "--model", "m", "--prompt", "KING:\nWho", "--search", "greedy", "--max-len", 300
-    ).out
+    written = cli("generate", "--model", "m", "--prompt", "KING:\nWho", "--search", "greedy", "--max-len", 300).out
     assert written.startswith("KING:\nWho goes there?\n\nKING:")
     assert len(written) == len("KING:\nWho\n") + 300

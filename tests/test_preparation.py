@@ -23,30 +23,16 @@ def examples(split="train"):
     ("name", "content"),
     [
         ("clean.txt", as_table(PAIRS)),
-        (
-            "credited.txt",
-            "\ufeff"
-            + as_table([(*pair, "CC-BY") for pair in PAIRS]).replace("\n", "\r\n")
-            + "\r\n",
-        ),
+        ("credited.txt", "\ufeff" + as_table([(*pair, "CC-BY") for pair in PAIRS]).replace("\n", "\r\n") + "\r\n"),
         ("gaps.tsv", "\n\t\n" + as_table(PAIRS).replace("\n", "\t\t\n\n")),
-        (
-            "quoted.tsv",
-            as_table([['"' + text.replace('"', '""') + '"' for text in pair] for pair in PAIRS]),
-        ),
+        ("quoted.tsv", as_table([['"' + text.replace('"', '""') + '"' for text in pair] for pair in PAIRS])),
         ("coloured.txt", as_table([(f"\x1b[32m{a}\x1b[0m", b) for a, b in PAIRS])),
         ("headed.tsv", as_table([("id", "French", "English"), *[("1", b, a) for a, b in PAIRS]])),
-        (
-            "sheet.csv",
-            'source,target\n"Hello, you.","Salut, toi."\n"""Go,"" he said.","« Va », dit-il."\n',
-        ),
+        ("sheet.csv", 'source,target\n"Hello, you.","Salut, toi."\n"""Go,"" he said.","« Va », dit-il."\n'),
         ("sheet.csv", 'Hello, you.;Salut, toi.\n"""Go,"" he said.";« Va », dit-il.\n;\n'),
         ("packed.txt.gz", gzip.compress(as_table(PAIRS).encode(), mtime=0)),
         ("titled.tsv", "My pairs, 2024\t\n\n" + as_table([("en", "fr"), *PAIRS])),
-        (
-            "titled.txt",
-            'Pairs\nfr;en\nSalut, toi.;Hello, you.\n« Va », dit-il.;"""Go,"" he said."\n',
-        ),
+        ("titled.txt", 'Pairs\nfr;en\nSalut, toi.;Hello, you.\n« Va », dit-il.;"""Go,"" he said."\n'),
     ],
     ids=range(11),
 )
@@ -89,10 +75,7 @@ def test_bad_input_is_named_and_changes_nothing(cli, written, cause):
 def test_the_input_is_never_overwritten(cli):
     for language in ("en", "fr"):
         write(Path(f"work/train.{language}"), "RAW\n")
-    assert (
-        "would overwrite"
-        in cli("preprocess", "--train", "work/train", "--lowercase", *LANGUAGES, code=1).err
-    )
+    assert "would overwrite" in cli("preprocess", "--train", "work/train", "--lowercase", *LANGUAGES, code=1).err
     assert Path("work/train.en").read_text() == "RAW\n"
 
 
@@ -106,11 +89,7 @@ def test_drops_are_counted_and_the_cap_is_exact(cli):
 
 
 def test_validation_shares_no_source_with_training(cli):
-    rows = [
-        (spelling.format(n), f"t{n} {spelling}")
-        for spelling in ("Go {}.", "go {}!")
-        for n in range(100)
-    ]
+    rows = [(spelling.format(n), f"t{n} {spelling}") for spelling in ("Go {}.", "go {}!") for n in range(100)]
     cli("preprocess", "--train", write(Path("c"), as_table(rows)), "--valid-size", 30, *LANGUAGES)
     train, valid = ({source[3:-1] for source, _ in examples(split)} for split in ("train", "valid"))
     assert (len(train), len(valid), train & valid) == (85, 15, set())
@@ -136,11 +115,7 @@ def test_a_vocabulary_can_come_from_a_model(cli, model):
 @pytest.fixture
 def many_shards():
     nmtkit.preprocess(
-        write(Path("c"), as_table(sentence_pairs())),
-        "work",
-        source_lang="en",
-        target_lang="fr",
-        valid_size=0,
+        write(Path("c"), as_table(sentence_pairs())), "work", source_lang="en", target_lang="fr", valid_size=0
     )
     encoding = Encoding(WorkFolder.open("work"), Path("work"))
     return encoding.vocabularies(), encoding.binarize(encoding.vocabularies(), shard_bytes=700)
@@ -184,7 +159,5 @@ def test_a_damaged_shard_is_refused(cli, many_shards, damage):
 
 @pytest.mark.data
 def test_tatoeba_chinese_is_read_whole():
-    summary = nmtkit.preprocess(
-        DATA / "tatoeba/cmn.txt.gz", "work", source_lang="en", target_lang="zh", valid_size=0
-    )
+    summary = nmtkit.preprocess(DATA / "tatoeba/cmn.txt.gz", "work", source_lang="en", target_lang="zh", valid_size=0)
     assert summary.kept == {"train": 29_155}

@@ -38,7 +38,5 @@ def test_a_network_has_the_same_gradients(tmp_path):
         with int16_products(enabled):
             return torch.autograd.grad(network(batch, 0.1).objective, list(network.parameters()))
 
-    errors = [
-        (a - b).norm() / b.norm() for a, b in zip(gradients(True), gradients(False), strict=True)
-    ]
+    errors = [(a - b).norm() / b.norm() for a, b in zip(gradients(True), gradients(False), strict=True)]
     assert 0 < max(errors) < 2e-3

@@ -13,9 +13,7 @@ from nmtkit.text.sentences import split_sentences, split_to_fit
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 from nmtkit.text.vocabulary_learning import VocabularyOptions, learn_vocabulary
 
-SUBWORDS = learn_vocabulary(
-    [text for pair in sentence_pairs() for text in pair], VocabularyOptions()
-)
+SUBWORDS = learn_vocabulary([text for pair in sentence_pairs() for text in pair], VocabularyOptions())
 
 
 @pytest.mark.parametrize(
@@ -34,9 +32,7 @@ def test_files_read_alike_however_they_were_saved(tmp_path, name, content, encod
 
 
 def test_only_lf_ends_a_line(tmp_path):
-    assert list(files.read_lines(write(tmp_path / "f", "a\rb\u2028c\x85d\n"))) == [
-        "a\rb\u2028c\x85d"
-    ]
+    assert list(files.read_lines(write(tmp_path / "f", "a\rb\u2028c\x85d\n"))) == ["a\rb\u2028c\x85d"]
 
 
 @pytest.mark.parametrize(
@@ -85,10 +81,7 @@ def test_spellings_of_one_text_normalise_alike(spelling):
 
 
 def test_textbook_normalising_leaves_numbers_whole():
-    assert (
-        Normalizer(lowercase=True, split_punctuation=True)("Pi is 3.14, Tom\u202f!")
-        == "pi is 3.14 , tom !"
-    )
+    assert Normalizer(lowercase=True, split_punctuation=True)("Pi is 3.14, Tom\u202f!") == "pi is 3.14 , tom !"
 
 
 def test_a_target_keeps_its_own_punctuation():
@@ -127,11 +120,7 @@ def test_chinese_is_cut_into_words_and_joined_without_spaces():
 
 @pytest.mark.parametrize("language", ["en", "en_US", "xx", None])
 def test_sentences_split_under_any_language_code(language):
-    assert split_sentences("Mr. Li paid 3.14 euros. Why? No.", language) == [
-        "Mr. Li paid 3.14 euros.",
-        "Why?",
-        "No.",
-    ]
+    assert split_sentences("Mr. Li paid 3.14 euros. Why? No.", language) == ["Mr. Li paid 3.14 euros.", "Why?", "No."]
 
 
 def test_a_very_long_line_loses_no_sentence():

@@ -22,18 +22,7 @@ from nmtkit.training.optimizers import orthogonalize
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner
 
-SMALL = (
-    "--set",
-    "width=32",
-    "--max-tokens",
-    200,
-    "--device",
-    "cpu",
-    "--threads",
-    1,
-    "--precision",
-    "fp32",
-)
+SMALL = ("--set", "width=32", "--max-tokens", 200, "--device", "cpu", "--threads", 1, "--precision", "fp32")
 
 
 def weights(folder):
@@ -41,25 +30,17 @@ def weights(folder):
 
 
 def log_of(folder, split):
-    return [
-        r
-        for r in map(json.loads, Path(folder, "log.jsonl").read_text().splitlines())
-        if r["split"] == split
-    ]
+    return [r for r in map(json.loads, Path(folder, "log.jsonl").read_text().splitlines()) if r["split"] == split]
 
 
 def spawn(*arguments, launcher=()):
     return subprocess.Popen(
-        [sys.executable, *launcher, "-m", "nmtkit", "train", *map(str, arguments)],
-        stderr=subprocess.PIPE,
-        text=True,
+        [sys.executable, *launcher, "-m", "nmtkit", "train", *map(str, arguments)], stderr=subprocess.PIPE, text=True
     )
 
 
 def wait_for_updates(folder, process):
-    while not (
-        Path(folder, "log.jsonl").exists() and Path(folder, "log.jsonl").read_text().count("\n") > 3
-    ):
+    while not (Path(folder, "log.jsonl").exists() and Path(folder, "log.jsonl").read_text().count("\n") > 3):
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.01)
 
@@ -70,9 +51,7 @@ def test_a_finished_run_extends_to_the_weights_of_an_unbroken_one(cli, work, opt
     cli("train", work, "--save-dir", "whole", "--max-epoch", 2, *flags)
     cli("train", work, "--save-dir", "parts", "--max-epoch", 1, *flags)
     assert weights("parts") != weights("whole")
-    assert (
-        "nothing to do" in cli("train", work, "--save-dir", "parts", "--max-epoch", 1, *flags).err
-    )
+    assert "nothing to do" in cli("train", work, "--save-dir", "parts", "--max-epoch", 1, *flags).err
     cli("train", work, "--save-dir", "parts", "--max-epoch", 2, *flags)
     assert weights("parts") == weights("whole")
 
@@ -110,38 +89,22 @@ def test_a_full_disk_keeps_the_last_good_model(cli, work, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", half_written)
-        assert (
-            "No space left"
-            in cli("train", work, "--save-dir", "m", "--max-update", 4, *SMALL, code=1).err
-        )
+        assert "No space left" in cli("train", work, "--save-dir", "m", "--max-update", 4, *SMALL, code=1).err
     assert weights("m") == before
-    assert (
-        "resuming from update 2"
-        in cli("train", work, "--save-dir", "m", "--max-update", 4, *SMALL).err
-    )
+    assert "resuming from update 2" in cli("train", work, "--save-dir", "m", "--max-update", 4, *SMALL).err
 
 
 def test_a_diverged_run_keeps_the_last_good_model(cli, work):
     cli("train", work, "--save-dir", "m", "--max-update", 2, *SMALL)
     before = weights("m")
-    assert (
-        "not finite"
-        in cli(
-            "train", work, "--save-dir", "m", "--max-update", 9, "--lr", 1e30, *SMALL, code=1
-        ).err
-    )
+    assert "not finite" in cli("train", work, "--save-dir", "m", "--max-update", 9, "--lr", 1e30, *SMALL, code=1).err
     assert weights("m") == before
 
 
 def test_a_save_dir_is_never_taken_over(cli, work):
     cli("train", work, "--save-dir", "m", "--max-update", 1, *SMALL)
     before, again = weights("m"), ("--save-dir", "m", "--max-update", 2)
-    nmtkit.preprocess(
-        write(Path("c"), as_table(sentence_pairs()[:9])),
-        "other",
-        source_lang="en",
-        target_lang="fr",
-    )
+    nmtkit.preprocess(write(Path("c"), as_table(sentence_pairs()[:9])), "other", source_lang="en", target_lang="fr")
     assert "different data" in cli("train", "other", *again, code=1).err
     assert "different architecture" in cli("train", work, *again, "--arch", "gru", code=1).err
     assert "different model" in cli("train", work, *again, "--set", "width=64", code=1).err
@@ -180,37 +143,21 @@ def test_two_processes_equal_one_that_accumulates(cli, work):
         "127.0.0.1",
     )
     for epochs in (1, 2):
-        with spawn(
-            work, "--save-dir", "two", "--max-epoch", epochs, *flags, launcher=torchrun
-        ) as process:
+        with spawn(work, "--save-dir", "two", "--max-epoch", epochs, *flags, launcher=torchrun) as process:
             assert process.wait(200) == 0, process.stderr.read()
     cli("train", work, "--save-dir", "one", "--max-epoch", 2, "--update-freq", 2, *flags)
     one, two = (checkpoint.load_tensors(Path(name)) for name in ("one", "two"))
-    torch.testing.assert_close(
-        two, one, atol=2e-4, rtol=1e-3
-    )  # weights, and the moments of the gradients
+    torch.testing.assert_close(two, one, atol=2e-4, rtol=1e-3)  # weights, and the moments of the gradients
     done = checkpoint.load_run(Path("two")).progress
-    per_epoch = files.read_json(work / "shards/manifest.json")["splits"]["train"]["tokens"][
-        "target"
-    ]
+    per_epoch = files.read_json(work / "shards/manifest.json")["splits"]["train"]["tokens"]["target"]
     assert (done.updates, done.tokens) == (6, 2 * per_epoch)
 
 
 def test_a_run_shows_its_learning(cli, work):
     config = write(
-        Path("run.toml"),
-        '\ufeffmax-update = 99\r\nbest_checkpoint_metric = "BLEU"\r\n[set]\r\nheads = 2\r\n',
+        Path("run.toml"), '\ufeffmax-update = 99\r\nbest_checkpoint_metric = "BLEU"\r\n[set]\r\nheads = 2\r\n'
     )
-    flags = (
-        "--config",
-        config,
-        "--max-update",
-        20,
-        "--validate-interval-updates",
-        10,
-        "--tensorboard-logdir",
-        "board",
-    )
+    flags = ("--config", config, "--max-update", 20, "--validate-interval-updates", 10, "--tensorboard-logdir", "board")
     outcome = cli("train", work, "--save-dir", "m", *flags, *SMALL)
     first, second = log_of("m", "valid")
     assert (second["update"], "bleu" in second, second["loss"] < first["loss"]) == (20, True, True)
@@ -223,9 +170,7 @@ def test_a_run_shows_its_learning(cli, work):
 def test_patience_stops_a_run_that_does_not_improve(cli, work):
     assert (
         "stopping early"
-        in cli(
-            "train", work, "--save-dir", "m", "--lr", 0, "--patience", 2, "--max-epoch", 50, *SMALL
-        ).err
+        in cli("train", work, "--save-dir", "m", "--lr", 0, "--patience", 2, "--max-epoch", 50, *SMALL).err
     )
     assert len(log_of("m", "valid")) == 3
 
@@ -238,9 +183,7 @@ def test_a_spent_time_budget_stays_spent(cli, work):
 
 def test_fine_tuning_starts_from_the_model(cli, work, model):
     cli("train", work, "--save-dir", "m", "--finetune-from-model", model, "--max-update", 2)
-    assert log_of("m", "valid")[-1]["loss"] == pytest.approx(
-        min(r["loss"] for r in log_of(model, "valid")), abs=0.02
-    )
+    assert log_of("m", "valid")[-1]["loss"] == pytest.approx(min(r["loss"] for r in log_of(model, "valid")), abs=0.02)
 
 
 def test_a_very_long_validation_line_does_no_harm(cli):
@@ -272,13 +215,7 @@ def test_the_model_grows_with_the_budget_and_the_corpus():
         corpus = Split(1, tokens // 15, {"source": tokens, "target": tokens}, {})
         machine = Machine.rate("cpu", 2, "fp32", 1)
         return (
-            Planner(
-                ARCHITECTURES["transformer"],
-                Sizes(4000, 4000),
-                corpus,
-                machine,
-                TrainOptions(max_minutes=minutes),
-            )
+            Planner(ARCHITECTURES["transformer"], Sizes(4000, 4000), corpus, machine, TrainOptions(max_minutes=minutes))
             .network_settings()
             .width
         )

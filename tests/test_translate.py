@@ -18,9 +18,7 @@ COMMAND = [sys.executable, "-m", "nmtkit", "translate"]
 def test_the_bundled_model_translates_without_torch():
     pytest.importorskip("nmtkit.engine._native")
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", *COMMAND[1:], "--beam", "5"],
-        input=b"I am home.\n",
-        capture_output=True,
+        [sys.executable, "-X", "importtime", *COMMAND[1:], "--beam", "5"], input=b"I am home.\n", capture_output=True
     )
     assert done.stdout.decode() in ("Je suis chez moi.\n", "Je suis à la maison.\n")
     assert b" torch\n" not in done.stderr
@@ -48,15 +46,7 @@ def test_an_overlong_sentence_is_translated_in_pieces(cli, model):
 
 def test_batches_and_threads_change_nothing(cli, model):
     runs = [("--batch-size", 1, "--threads", 1), ("--batch-size", 5, "--threads", 3), ()]
-    assert (
-        len(
-            {
-                cli("translate", "--model", model, "--format", "jsonl", *flags, stdin=TEXT).out
-                for flags in runs
-            }
-        )
-        == 1
-    )
+    assert len({cli("translate", "--model", model, "--format", "jsonl", *flags, stdin=TEXT).out for flags in runs}) == 1
 
 
 def test_a_pipe_is_answered_line_by_line_and_may_close_early(model):
@@ -88,20 +78,14 @@ def test_score_reproduces_the_search(cli, model, backend):
     found = cli("translate", *flags, stdin=TEXT).records
     write(Path("out"), "".join(record["text"] + "\n" for record in found))
     outcome = cli("score", write(Path("in"), TEXT), "out", *flags)
-    assert [r["score"] for r in outcome.records] == pytest.approx(
-        [r["score"] for r in found], abs=1e-4
-    )
-    perplexity = math.exp(
-        -np.mean([value for record in outcome.records for value in record["log_probs"]])
-    )
+    assert [r["score"] for r in outcome.records] == pytest.approx([r["score"] for r in found], abs=1e-4)
+    perplexity = math.exp(-np.mean([value for record in outcome.records for value in record["log_probs"]]))
     assert f"perplexity {perplexity:.3f}" in outcome.err
 
 
 def test_the_formats_agree(cli, model):
     def run(output_format):
-        return cli(
-            "translate", "--model", model, "--nbest", 2, "--format", output_format, stdin=SOURCES[0]
-        )
+        return cli("translate", "--model", model, "--nbest", 2, "--format", output_format, stdin=SOURCES[0])
 
     (record,), rows = run("jsonl").records, [line.split("\t") for line in run("fairseq").lines]
     assert [row[0] for row in rows] == ["S-0", "H-0", "D-0", "P-0", "H-0", "D-0", "P-0"]
@@ -111,40 +95,24 @@ def test_the_formats_agree(cli, model):
         == [f"{rows[2][2]}\t{rows[5][2]}"]
     )
     assert float(rows[2][1]) == pytest.approx(record["score"] / math.log(2))
-    assert float(rows[2][1]) == pytest.approx(
-        np.mean([float(value) for value in rows[3][1].split()]), abs=1e-3
-    )
+    assert float(rows[2][1]) == pytest.approx(np.mean([float(value) for value in rows[3][1].split()]), abs=1e-3)
 
 
 def test_output_can_be_steered(cli, model):
     def run(*flags):
-        return cli(
-            "translate",
-            "--model",
-            model,
-            *flags,
-            stdin="The cat sees a ball.\nThe dog sees a ball.\n",
-        ).lines
+        return cli("translate", "--model", model, *flags, stdin="The cat sees a ball.\nThe dog sees a ball.\n").lines
 
     assert all(line.startswith("Mon ami") for line in run("--target-prefix", "Mon ami"))
     assert all("la maison" in line for line in run("--require", "la maison"))
     assert not any("balle" in line for line in run("--ban", "balle"))
-    assert ["enfant" in line for line in run("--glossary", write(Path("g"), "cat\tenfant\n"))] == [
-        True,
-        False,
-    ]
+    assert ["enfant" in line for line in run("--glossary", write(Path("g"), "cat\tenfant\n"))] == [True, False]
     sampled = ("--search", "sample", "--temperature", 3, "--seed")
     assert run(*sampled, 1) == run(*sampled, 1) != run(*sampled, 2)
 
 
 def test_attention_aligns_and_replaces_unknown_words(cli):
     rare = [(f"{a} x{n}", f"x{n} {b}") for n, (a, b) in enumerate(reversal_pairs(300, seed=1))]
-    nmtkit.preprocess(
-        write(Path("c"), as_table(reversal_pairs(900) + rare)),
-        "work",
-        source_lang="a",
-        target_lang="b",
-    )
+    nmtkit.preprocess(write(Path("c"), as_table(reversal_pairs(900) + rare)), "work", source_lang="a", target_lang="b")
     nmtkit.build_vocab("work", type="word", min_freq=3)
     nmtkit.train(
         "work",
@@ -155,20 +123,10 @@ def test_attention_aligns_and_replaces_unknown_words(cli):
         max_tokens=200,
         device="cpu",
     )
-    flags = (
-        "--replace-unk",
-        "--print-alignment",
-        "--attention",
-        "--attention-plot",
-        "a.png",
-        "--format",
-        "jsonl",
-    )
+    flags = ("--replace-unk", "--print-alignment", "--attention", "--attention-plot", "a.png", "--format", "jsonl")
     (record,) = cli("translate", "--model", "m", *flags, stdin="ant bee cat $\\x$\n").records
     assert (record["text"], record["alignment"]) == ("$\\x$ cat bee ant", "3-0 2-1 1-2 0-3")
-    np.testing.assert_allclose(
-        np.sum(record["attention"][0]["weights"], axis=1), np.ones(5), atol=1e-3
-    )
+    np.testing.assert_allclose(np.sum(record["attention"][0]["weights"], axis=1), np.ones(5), atol=1e-3)
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -183,14 +141,7 @@ def test_a_right_to_left_model_translates_alone_and_as_a_helper(cli, work, model
     )
     assert cli("translate", "--model", "back", stdin=TEXT).lines == list(TARGETS)
     assert cli(
-        "translate",
-        "--model",
-        model,
-        "--search",
-        "bidirectional",
-        "--helper-model",
-        "back",
-        stdin=TEXT,
+        "translate", "--model", model, "--search", "bidirectional", "--helper-model", "back", stdin=TEXT
     ).lines == list(TARGETS)
     assert "one direction" in cli("translate", "--model", model, "--model", "back", code=2).err
 
@@ -198,9 +149,7 @@ def test_a_right_to_left_model_translates_alone_and_as_a_helper(cli, work, model
 def test_one_translator_serves_many_threads(model):
     translator = nmtkit.Translator(model)
     with ThreadPoolExecutor(6) as pool:
-        assert list(
-            pool.map(lambda source: translator.translate(source)[0].text, SOURCES * 5)
-        ) == list(TARGETS * 5)
+        assert list(pool.map(lambda source: translator.translate(source)[0].text, SOURCES * 5)) == list(TARGETS * 5)
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,7 @@ class BagOfWordsEncoder(nn.Module):
     def __init__(self, settings):
         super().__init__()
         self.layers = nn.Sequential(
-            nn.Linear(settings.embedding_size, settings.width),
-            nn.ReLU(),
-            nn.LayerNorm(settings.width),
+            nn.Linear(settings.embedding_size, settings.width), nn.ReLU(), nn.LayerNorm(settings.width)
         )
 
     def forward(self, embeddings, mask):  # (batch, source, embedding), (batch, source)

@@ -21,18 +21,11 @@ class EpsilonSampling:
         while len(frontier):
             ids, log_probs = frontier.candidates(int(1 / self.epsilon))
             allowed = log_probs >= np.minimum(np.log(self.epsilon), log_probs[:, :1])
-            noise = np.array(
-                [generators[owner].gumbel(size=ids.shape[1]) for owner in frontier.owners]
-            )
-            rows, chosen = (
-                np.arange(len(ids)),
-                np.where(allowed, log_probs + noise, -np.inf).argmax(1),
-            )
+            noise = np.array([generators[owner].gumbel(size=ids.shape[1]) for owner in frontier.owners])
+            rows, chosen = (np.arange(len(ids)), np.where(allowed, log_probs + noise, -np.inf).argmax(1))
             ids, log_probs = ids[rows, chosen], log_probs[rows, chosen]
             going = ids != frontier.eos
             for row in rows[~going]:
-                finished[frontier.owners[row]].append(
-                    frontier.finish(row, log_probs[row], lenpen=1)
-                )
+                finished[frontier.owners[row]].append(frontier.finish(row, log_probs[row], lenpen=1))
             frontier.extend(rows[going], ids[going], log_probs[going])
         return [best_of(hypotheses, 1) for hypotheses in finished]

@@ -67,22 +67,14 @@ class Classifier:
         self.folder = find_model(model, "nli", "classify", "translation")
         self._judge: Judge
         if self.folder.config.task == "translation":
-            translator = Translator(
-                self.folder.path, backend=backend, device=device, threads=threads, source_prefix=""
-            )
+            translator = Translator(self.folder.path, backend=backend, device=device, threads=threads, source_prefix="")
             self._judge = PromptJudge(translator, prompt, label_words)
         elif prompt or label_words:
-            raise UsageError(
-                "--prompt and --label-words are for text-to-text models, not trained classifiers"
-            )
+            raise UsageError("--prompt and --label-words are for text-to-text models, not trained classifiers")
         elif backend == "engine":
-            raise NmtkitError(
-                f"--backend engine: the engine does not run {self.folder.config.arch} models"
-            )
+            raise NmtkitError(f"--backend engine: the engine does not run {self.folder.config.arch} models")
         else:
-            self._judge = NetworkJudge(
-                self.folder, Runtime(backend, device, threads).network(self.folder)
-            )
+            self._judge = NetworkJudge(self.folder, Runtime(backend, device, threads).network(self.folder))
 
     @classmethod
     def around(cls, folder: ModelFolder, network: Any) -> "Classifier":
@@ -103,18 +95,12 @@ class Classifier:
         rows = [(example,) if isinstance(example, str) else tuple(example) for example in examples]
         filled = [index for index, row in enumerate(rows) if "".join(row).strip()]
         if any(len(rows[index]) != 1 + self.paired for index in filled):
-            raise UsageError(
-                f"this model takes {'pairs of texts' if self.paired else 'single texts'}"
-            )
+            raise UsageError(f"this model takes {'pairs of texts' if self.paired else 'single texts'}")
         predictions = [Prediction(row, "", {}) for row in rows]
-        for index, logits in zip(
-            filled, self._judge.logits([rows[index] for index in filled]), strict=True
-        ):
+        for index, logits in zip(filled, self._judge.logits([rows[index] for index in filled]), strict=True):
             weights = np.exp(logits - logits.max())
             probabilities = dict(zip(self.labels, (weights / weights.sum()).tolist(), strict=True))
-            predictions[index] = Prediction(
-                rows[index], self.labels[int(logits.argmax())], probabilities
-            )
+            predictions[index] = Prediction(rows[index], self.labels[int(logits.argmax())], probabilities)
         return predictions
 
     def stream(self, examples: Iterable[str | Sequence[str]]) -> Iterator[Prediction]:
@@ -122,21 +108,13 @@ class Classifier:
 
     def evaluate(self, path: files.PathLike, encoding: str = "utf-8", **table: Any) -> Evaluation:
         """Score a labelled file. `table` has the fields of `TableOptions`."""
-        everything = list(
-            read_labelled(path, self.paired, settings.create(TableOptions, table), encoding)
-        )
-        rows = [
-            row for row in everything if row.label != NO_LABEL and all(map(str.strip, row.texts))
-        ]
+        everything = list(read_labelled(path, self.paired, settings.create(TableOptions, table), encoding))
+        rows = [row for row in everything if row.label != NO_LABEL and all(map(str.strip, row.texts))]
         if not rows:
             raise NmtkitError(f"{files.display_name(path)} has no labelled examples")
         # A label that the model never learnt counts against it, if it is one of the task's own.
         names = {label.casefold(): label for label in self.labels}
-        names |= {
-            label: label
-            for label in NLI_LABELS
-            if label not in names and any(r.label == label for r in rows)
-        }
+        names |= {label: label for label in NLI_LABELS if label not in names and any(r.label == label for r in rows)}
         for row in rows:
             if row.label.casefold() not in names:
                 raise NmtkitError(

@@ -59,25 +59,14 @@ class Inspection:
         if not self.wants_bleu:
             return {}
         sources, references = zip(*self._examples, strict=True)
-        written = [
-            found.text for found in translator.translate(sources, beam=1, split_sentences=False)
-        ]
-        return {
-            "bleu": Metric(tokenize="zh" if is_chinese(references) else "13a")
-            .corpus(written, [references])
-            .score
-        }
+        written = [found.text for found in translator.translate(sources, beam=1, split_sentences=False)]
+        return {"bleu": Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score}
 
     def _accuracy(self, network: nn.Module) -> dict[str, float]:
         if "valid" not in self.work.splits():
             return {}
-        predictions = Classifier.around(self.folder, network).classify(
-            [example[:-1] for example in self._examples]
-        )
-        correct = [
-            found.label == example[-1]
-            for found, example in zip(predictions, self._examples, strict=True)
-        ]
+        predictions = Classifier.around(self.folder, network).classify([example[:-1] for example in self._examples])
+        correct = [found.label == example[-1] for found, example in zip(predictions, self._examples, strict=True)]
         return {"accuracy": sum(correct) / len(correct)}
 
 

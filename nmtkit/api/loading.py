@@ -31,9 +31,7 @@ def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
     """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
     folder = ModelFolder.open(_locate(str(name)))
     if tasks and folder.config.task not in tasks:
-        raise NmtkitError(
-            f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}"
-        )
+        raise NmtkitError(f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}")
     return folder
 
 
@@ -69,9 +67,7 @@ class Runtime:
         checked(Runtime, vars(self))
         require_range(self, "threads", 1, limits.THREADS)
         if self.backend == "engine" and self.device in ("cuda", "mps"):
-            raise UsageError(
-                f"the engine runs on the CPU; --device {self.device} needs --backend torch"
-            )
+            raise UsageError(f"the engine runs on the CPU; --device {self.device} needs --backend torch")
 
     @property
     def cores(self) -> int:
@@ -108,12 +104,7 @@ class LanguageModel:
     task: ClassVar[str]
 
     def __init__(
-        self,
-        model: files.PathLike,
-        *,
-        backend: Backend = "auto",
-        device: Device = "auto",
-        threads: int | None = None,
+        self, model: files.PathLike, *, backend: Backend = "auto", device: Device = "auto", threads: int | None = None
     ) -> None:
         self.folder = find_model(model, self.task)
         self._decoder = Runtime(backend, device, threads).decoder(self.folder)
@@ -132,7 +123,5 @@ def _engine_obstacle(folder: ModelFolder) -> str | None:
     from nmtkit.engine.loading import is_supported
 
     if not is_supported(folder.config):
-        return (
-            f"the engine runs only plain Transformers, which this {folder.config.arch} model is not"
-        )
+        return f"the engine runs only plain Transformers, which this {folder.config.arch} model is not"
     return None

@@ -107,9 +107,7 @@ class Poet(LanguageModel):
 
     def sketch(self) -> str:
         """One draw with no rules but the prompt, which shows what the model itself has learnt."""
-        prompt = [
-            self._lexicon.id_of(token) for token in prompts.prompt(["wujue", "ABCD", "阳"], "tang")
-        ]
+        prompt = [self._lexicon.id_of(token) for token in prompts.prompt(["wujue", "ABCD", "阳"], "tang")]
         job = Job(self._decoder, [Request([], 24)], self._lexicon.vocabulary, prompt=prompt)
         return self._lexicon.vocabulary.decode(Sample(0.8, top_k=40).search(job)[0][0].tokens)
 
@@ -124,16 +122,12 @@ class Poet(LanguageModel):
     def _critic(self) -> Critic:
         return Critic.of(self.folder.weights()["embedding.weight"])
 
-    def _ranked(
-        self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]
-    ) -> list[Poem]:
+    def _ranked(self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]) -> list[Poem]:
         """Drafts under a few plans, best first."""
         lexicon, generator = self._lexicon, np.random.default_rng(seed)
         plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
         count = max(1, options.candidates // _DRAFTS_PER_PLAN)
-        themes = generator.choice(
-            moods.themes_for(chinese.simplified(layout.heads)), count
-        ).tolist()
+        themes = generator.choice(moods.themes_for(chinese.simplified(layout.heads)), count).tolist()
         avoided = "" if mood or options.start else moods.GLOOM
         automata = []
         for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True):
@@ -146,24 +140,12 @@ class Poet(LanguageModel):
                 replace(job, nbest=options.beam or 5)
             )
         else:
-            found = compose(
-                job,
-                automata,
-                self._critic,
-                Sample(options.temperature, options.top_k, options.top_p),
-            )
-        drafts = [
-            (automaton, draft)
-            for automaton, own in zip(automata, found, strict=True)
-            for draft in own
-        ]
+            found = compose(job, automata, self._critic, Sample(options.temperature, options.top_k, options.top_p))
+        drafts = [(automaton, draft) for automaton, own in zip(automata, found, strict=True) for draft in own]
         if not drafts:
             raise DeadEnd
         drafts.sort(key=lambda pair: -self._merit(pair[0], pair[1], options.temperature))
-        return [
-            _present(automaton, automaton.lines(draft.tokens), options)
-            for automaton, draft in drafts[:8]
-        ]
+        return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in drafts[:8]]
 
     def _merit(self, automaton: VerseAutomaton, draft: Hypothesis, temperature: float) -> float:
         log_probs = np.array([draft.log_probs], dtype=np.float32) * temperature
@@ -185,11 +167,7 @@ def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) 
     given = "".join(layout.openings)
     traditional = options.traditional
     if traditional is None:
-        traditional = (
-            bool(given)
-            and chinese.simplified(given) != given
-            and chinese.traditional(given) == given
-        )
+        traditional = bool(given) and chinese.simplified(given) != given and chinese.traditional(given) == given
     if traditional:
         lines = in_traditional(lines)
     elif options.traditional is False:
@@ -203,7 +181,5 @@ def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) 
             if not rhymes_in(c, plan.rhyme)
         ]
     marked, together = forms.punctuate(lines), 1 if layout.head_spacing == "line" else 2
-    text = "\n".join(
-        "".join(marked[first : first + together]) for first in range(0, len(marked), together)
-    )
+    text = "\n".join("".join(marked[first : first + together]) for first in range(0, len(marked), together))
     return Poem(lines, text, layout.form, plan.rhyme.name, notes)

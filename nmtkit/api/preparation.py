@@ -22,27 +22,17 @@ def preprocess(
     **options: Any,
 ) -> preprocessing.Summary:
     """Clean a corpus into a work folder. `options` are the fields of `PreprocessOptions`."""
-    inputs = {
-        split: str(path)
-        for split, path in (("train", train), ("valid", valid), ("test", test))
-        if path
-    }
+    inputs = {split: str(path) for split, path in (("train", train), ("valid", valid), ("test", test)) if path}
     if "train" not in inputs:
         raise UsageError("--train is empty")
-    return preprocessing.preprocess(
-        inputs, Path(destdir), settings.create(PreprocessOptions, options)
-    )
+    return preprocessing.preprocess(inputs, Path(destdir), settings.create(PreprocessOptions, options))
 
 
-def build_vocab(
-    work: files.PathLike, vocab_from: files.PathLike | None = None, **options: Any
-) -> Vocabularies:
+def build_vocab(work: files.PathLike, vocab_from: files.PathLike | None = None, **options: Any) -> Vocabularies:
     """Learn a vocabulary, or take a model's. `options` are the fields of `VocabularyOptions`."""
     encoding = Encoding(WorkFolder.open(work), Path(work))
     if vocab_from is None:
-        return encoding.learn(
-            settings.update(encoding.task.default_vocabulary, options), chosen=True
-        )
+        return encoding.learn(settings.update(encoding.task.default_vocabulary, options), chosen=True)
     if options.keys() - {"seed"}:
         raise UsageError("--vocab-from takes a vocabulary as it is, so other options do not apply")
     vocabularies = find_model(vocab_from).vocabularies

@@ -39,30 +39,18 @@ class Plan:
 
 def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine) -> Plan:
     earlier = checkpoint.load_run(save_dir)
-    if earlier is None and any(
-        (save_dir / name).exists() for name in (store.WEIGHTS, store.CONFIG)
-    ):
+    if earlier is None and any((save_dir / name).exists() for name in (store.WEIGHTS, store.CONFIG)):
         raise NmtkitError(
             f"{save_dir} holds a model with no resume state; use another --save-dir, and --finetune-from-model"
         )
     task = task_for(work.corpus)
-    parent = (
-        find_model(options.finetune_from_model, work.corpus.task)
-        if options.finetune_from_model
-        else None
-    )
+    parent = find_model(options.finetune_from_model, work.corpus.task) if options.finetune_from_model else None
     inherited = parent.config if parent else earlier.config if earlier else None
-    arch = registry.architecture_for(
-        options.arch or (inherited.arch if inherited else task.default_arch), task.family
-    )
+    arch = registry.architecture_for(options.arch or (inherited.arch if inherited else task.default_arch), task.family)
     if parent and (arch != parent.config.arch or options.embeddings):
-        raise UsageError(
-            f"fine-tuning keeps the model's architecture, {parent.config.arch}, and its embeddings"
-        )
+        raise UsageError(f"fine-tuning keeps the model's architecture, {parent.config.arch}, and its embeddings")
     architecture = registry.ARCHITECTURES[arch]
-    settings.update(
-        architecture.settings, options.set
-    )  # a misspelling should not wait for the data
+    settings.update(architecture.settings, options.set)  # a misspelling should not wait for the data
     if earlier:
         _require_same(save_dir, "architecture", earlier.config.arch, arch)
         _require_same(save_dir, "data", earlier.identity["data"], work.digest())
@@ -86,30 +74,19 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         paired,
     )
     if vectors:
-        options = replace(
-            options, set={"embedding": vectors.width, "scale_embedding": False, **options.set}
-        )
+        options = replace(options, set={"embedding": vectors.width, "scale_embedding": False, **options.set})
     planner = Planner(architecture, sizes, shards.manifest.splits["train"], machine, options)
-    identity = {
-        "data": shards.manifest.text_digest,
-        "vocabulary": shards.manifest.vocabulary_digest,
-    }
+    identity = {"data": shards.manifest.text_digest, "vocabulary": shards.manifest.vocabulary_digest}
     identity["starting point"] = files.digest([parent.path / store.WEIGHTS]) if parent else ""
     if earlier:
         run = _resumed(earlier, identity, options, save_dir)
     else:
-        config = (
-            _inherit(parent, work, options) if parent else _describe(work, arch, planner, shards)
-        )
-        weights = count_parameters(outline(config)) - (
-            sizes.source * vectors.width if vectors else 0
-        )
+        config = _inherit(parent, work, options) if parent else _describe(work, arch, planner, shards)
+        weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())
     _require_metric(run, shards, options)
     if not options.has_limit:
-        options = replace(
-            options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs()
-        )
+        options = replace(options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs())
         log.info(f"no limit was given, so training for {options.max_epoch} epochs")
     return Plan(run, options, vocabularies, shards, parent, vectors)
 
@@ -118,17 +95,10 @@ def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -
     corpus, train = work.corpus, shards.manifest.splits["train"]
     network_settings = planner.network_settings()
     is_lm = planner.architecture.family == "lm"
-    if (
-        isinstance(network_settings, SequenceSettings)
-        and (network_settings.encoder == "none") != is_lm
-    ):
+    if isinstance(network_settings, SequenceSettings) and (network_settings.encoder == "none") != is_lm:
         raise UsageError("a translator needs an encoder, and a language model has none")
     step = max(1, min(train.examples, 200_000) // 2000)
-    ratio = (
-        train.tokens.get("target", 0) / train.tokens.get("source", 1)
-        if "source" in train.tokens
-        else 1.0
-    )
+    ratio = train.tokens.get("target", 0) / train.tokens.get("source", 1) if "source" in train.tokens else 1.0
     longest = train.longest.get("source") or train.longest["target"]
     return ModelConfig(
         task=corpus.task,
@@ -141,9 +111,7 @@ def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -
         target_normalizer=corpus.target_normalizer,
         longest=min(max(32, round(1.5 * longest)), limits.SEQUENCE_TOKENS // 4),
         length_ratio=round(min(max(1.5, 1.8 * ratio), limits.SEQUENCE_TOKENS), 2),
-        scripts=tuple(
-            scripts_in((e[0] for e in islice(work.examples("train"), 0, 200_000, step)), 0.002)
-        ),
+        scripts=tuple(scripts_in((e[0] for e in islice(work.examples("train"), 0, 200_000, step)), 0.002)),
         labels=corpus.labels,
         provenance={"examples": train.examples},
     )
@@ -152,9 +120,7 @@ def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -
 def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> ModelConfig:
     corpus = work.corpus
     if corpus.labels != parent.config.labels:
-        raise NmtkitError(
-            f"{parent.path} knows the labels {', '.join(parent.config.labels)}, and the data has others"
-        )
+        raise NmtkitError(f"{parent.path} knows the labels {', '.join(parent.config.labels)}, and the data has others")
     changed = settings.checked(type(parent.config.network_settings), options.set)
     if fixed := changed.keys() - {"dropout"}:
         raise UsageError(f"fine-tuning can --set only dropout, not {min(fixed)}")
@@ -177,9 +143,7 @@ def _resumed(earlier: Run, identity: dict[str, str], options: TrainOptions, save
         _require_same(save_dir, name, earlier.identity[name], value)
     stored = earlier.config.network_settings
     for name, value in settings.checked(type(stored), options.set).items():
-        _require_same(
-            save_dir, f"model ({name} {getattr(stored, name)})", getattr(stored, name), value
-        )
+        _require_same(save_dir, f"model ({name} {getattr(stored, name)})", getattr(stored, name), value)
     recipe = changed_by(earlier.recipe, options)
     for name in ("optimizer", "freeze_embeddings", "best_checkpoint_metric"):
         _require_same(save_dir, name, getattr(earlier.recipe, name), getattr(recipe, name))
@@ -193,13 +157,7 @@ def _require_same(save_dir: Path, what: str, stored: object, asked: object) -> N
 
 def _require_metric(run: Run, shards: ShardSet, options: TrainOptions) -> None:
     metric = run.recipe.best_checkpoint_metric
-    if (metric == "bleu" and run.config.task != "translation") or (
-        metric == "accuracy" and not run.config.labels
-    ):
+    if (metric == "bleu" and run.config.task != "translation") or (metric == "accuracy" and not run.config.labels):
         raise UsageError(f"the {run.config.task} task cannot be validated by {metric}")
-    if "valid" not in shards.manifest.splits and (
-        options.patience or options.best_checkpoint_metric
-    ):
-        raise UsageError(
-            "--patience and --best-checkpoint-metric need validation data, and the work folder has none"
-        )
+    if "valid" not in shards.manifest.splits and (options.patience or options.best_checkpoint_metric):
+        raise UsageError("--patience and --best-checkpoint-metric need validation data, and the work folder has none")

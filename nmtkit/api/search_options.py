@@ -57,9 +57,7 @@ class SearchOptions:
     def strategy(self, default: str) -> Strategy:
         name = self.search or default
         kind = STRATEGIES[name]
-        given = {
-            flag: getattr(self, flag) for flag in _STRATEGY_FLAGS if getattr(self, flag) is not None
-        }
+        given = {flag: getattr(self, flag) for flag in _STRATEGY_FLAGS if getattr(self, flag) is not None}
         if name == "greedy" and given.get("beam") == 1:
             del given["beam"]
         if foreign := sorted(given.keys() - {setting.name for setting in fields(kind)}):
@@ -82,43 +80,24 @@ class RequestMaker:
         self._required = [self._phrase(text) for text in options.require]
         normalize = folder.config.source_normalizer
         self._glossary = [
-            (
-                re.compile(constraints.whole_words(normalize(term)), re.IGNORECASE),
-                self._phrase(text),
-            )
+            (re.compile(constraints.whole_words(normalize(term)), re.IGNORECASE), self._phrase(text))
             for term, text in options.glossary.items()
         ]
         self._constraints = tuple(self._rules())
 
     def request(
-        self,
-        text: str,
-        source: Tokens,
-        max_length: int,
-        place: Sequence[int],
-        opens_line: bool = True,
+        self, text: str, source: Tokens, max_length: int, place: Sequence[int], opens_line: bool = True
     ) -> Request:
         """`place` tells requests apart, so that each samples differently."""
-        phrases = [
-            *self._required,
-            *(phrase for term, phrase in self._glossary if term.search(text)),
-        ]
+        phrases = [*self._required, *(phrase for term, phrase in self._glossary if term.search(text))]
         prefix = self._prefix if opens_line else []
         max_length = self._options.max_len or max(
             self._options.min_len, max_length + len(prefix) + sum(map(len, phrases))
         )
         if len(prefix) > max_length:
-            raise UsageError(
-                f"--target-prefix has {len(prefix)} tokens, more than --max-len allows"
-            )
-        rules = (
-            (*self._constraints, constraints.ForcedPrefix(prefix)) if prefix else self._constraints
-        )
-        required = (
-            RequiredPhrases(phrases, self._eos, max_length, word_parts=self._word_parts)
-            if phrases
-            else None
-        )
+            raise UsageError(f"--target-prefix has {len(prefix)} tokens, more than --max-len allows")
+        rules = (*self._constraints, constraints.ForcedPrefix(prefix)) if prefix else self._constraints
+        required = RequiredPhrases(phrases, self._eos, max_length, word_parts=self._word_parts) if phrases else None
         return Request(source, max_length, rules, required, (self._seed, *place))
 
     def _rules(self) -> list[Constraint]:

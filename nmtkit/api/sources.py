@@ -34,9 +34,7 @@ class SourceReader:
         self.folder, self._config = folder, folder.config
         self._vocabulary = folder.vocabularies.source
         self._language = source_lang or folder.config.source_lang
-        self._prefix = (
-            self._find_prefix(source_lang, target_lang) if source_prefix is None else source_prefix
-        )
+        self._prefix = self._find_prefix(source_lang, target_lang) if source_prefix is None else source_prefix
         if self._prefix.endswith(("<<", ":")):
             self._prefix += " "
         self._prefix_length = len(self._vocabulary.encode(self._prefix.strip()))
@@ -46,21 +44,15 @@ class SourceReader:
         config = self._config
         source, target = source or config.source_lang, target or config.target_lang
         if config.prefixes and not (source or target):
-            log.warning(
-                "this model is told its task by a prefix; give -s and -t, or --source-prefix"
-            )
+            log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
         elif config.prefixes:
             if (prefix := config.prefix_for(source, target)) is not None:
                 return prefix
             known = ", ".join(config.prefixes)
-            raise UsageError(
-                f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix"
-            )
+            raise UsageError(f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix")
         for asked, known_language in ((source, config.source_lang), (target, config.target_lang)):
             if asked and known_language and asked.lower() != known_language.lower():
-                raise UsageError(
-                    f"the model translates {config.source_lang} to {config.target_lang}, not {asked}"
-                )
+                raise UsageError(f"the model translates {config.source_lang} to {config.target_lang}, not {asked}")
         return ""
 
     def segments(self, line: str, number: int, whole: bool) -> list[Segment]:
@@ -75,21 +67,15 @@ class SourceReader:
             if len(tokens) <= longest + self._prefix_length:
                 segments.append(self._segment(sentence, tokens))
                 continue
-            pieces = split_to_fit(
-                sentence, lambda text: len(self._vocabulary.encode(text)) < longest
-            )
-            log.warning(
-                f"line {number + 1}: a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces"
-            )
+            pieces = split_to_fit(sentence, lambda text: len(self._vocabulary.encode(text)) < longest)
+            log.warning(f"line {number + 1}: a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces")
             segments += [self._segment(piece, self._encode(piece)) for piece in pieces]
         return segments
 
     def whole(self, line: str, number: int) -> list[int]:
         tokens = self._encode(self._config.source_normalizer(line))
         if len(tokens) > limits.SEQUENCE_TOKENS:
-            raise NmtkitError(
-                f"line {number + 1}: {len(tokens)} tokens is past the limit of {limits.SEQUENCE_TOKENS}"
-            )
+            raise NmtkitError(f"line {number + 1}: {len(tokens)} tokens is past the limit of {limits.SEQUENCE_TOKENS}")
         return tokens
 
     def spell(self, segment: Segment) -> list[str]:
@@ -105,13 +91,9 @@ class SourceReader:
 
     def _segment(self, text: str, tokens: list[int]) -> Segment:
         if len(tokens) > limits.SEQUENCE_TOKENS:
-            raise UsageError(
-                f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens"
-            )
+            raise UsageError(f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens")
         return Segment(
-            text,
-            tokens,
-            min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1),
+            text, tokens, min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1)
         )
 
     def _warn_of_foreign_script(self, sentence: str, number: int) -> None:

@@ -52,9 +52,7 @@ class _Reader(Generic[In]):
             self._queue.get()
 
 
-def stream(
-    items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Out]], window: int
-) -> Iterator[Out]:
+def stream(items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Out]], window: int) -> Iterator[Out]:
     """Results in order. `begin` gets a window and its first item's number, and may work in the background.
 
     The next window is begun before the last is collected, so that no core idles between them.

@@ -30,27 +30,17 @@ class TargetWriter:
         """A given translation, as the model would write it."""
         ids = self._vocabulary.encode(self._folder.config.target_normalizer(text))
         if len(ids) >= limits.SEQUENCE_TOKENS:
-            raise NmtkitError(
-                f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens"
-            )
+            raise NmtkitError(f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens")
         return [*ids[:: self._order], self._vocabulary.specials.eos]
 
     def translation(
-        self,
-        line: str,
-        number: int,
-        searched: list[tuple[Segment, list[Hypothesis]]],
-        options: SearchOptions,
+        self, line: str, number: int, searched: list[tuple[Segment, list[Hypothesis]]], options: SearchOptions
     ) -> Translation:
         best = [(segment, found[0]) for segment, found in searched]
         if not options.max_len and any(len(h.tokens) == segment.max_length for segment, h in best):
-            log.warning(
-                f"line {number + 1}: the translation reached its length limit; --max-len raises it"
-            )
+            log.warning(f"line {number + 1}: the translation reached its length limit; --max-len raises it")
         ranks = range(max((len(found) for _, found in searched), default=1))
-        choices = (
-            [(s, found[min(rank, len(found) - 1)]) for s, found in searched] for rank in ranks
-        )
+        choices = ([(s, found[min(rank, len(found) - 1)]) for s, found in searched] for rank in ranks)
         return Translation(line, [self._joined(c, options.replace_unk) for c in choices], best)
 
     def attention(self, segment: Segment, hypothesis: Hypothesis) -> Attention:
@@ -65,19 +55,13 @@ class TargetWriter:
         target = [self._vocabulary.token(written[row]) for row in rows]
         return Attention(source, target, weights[rows, -len(source) :])
 
-    def _joined(
-        self, sentences: list[tuple[Segment, Hypothesis]], replace_unk: bool
-    ) -> Alternative:
+    def _joined(self, sentences: list[tuple[Segment, Hypothesis]], replace_unk: bool) -> Alternative:
         texts = [self._text(segment, hypothesis, replace_unk) for segment, hypothesis in sentences]
         hypotheses = [hypothesis for _, hypothesis in sentences]
         return Alternative(
             chinese.join([text for text in texts if text]),
             float(sum(hypothesis.score for hypothesis in hypotheses)),
-            [
-                self._vocabulary.token(index)
-                for h in hypotheses
-                for index in h.tokens[:: self._order]
-            ],
+            [self._vocabulary.token(index) for h in hypotheses for index in h.tokens[:: self._order]],
             [value for hypothesis in hypotheses for value in hypothesis.log_probs],
         )
 

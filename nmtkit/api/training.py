@@ -47,9 +47,7 @@ def train(
     """
     started = started or time.monotonic()
     from_file = read_options(config) if config else {}
-    options = {
-        name: str(value) if isinstance(value, Path) else value for name, value in options.items()
-    }
+    options = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
     options["set"] = from_file.get("set", {}) | options.get("set", {})
     chosen = settings.create(TrainOptions, from_file | options)
     folder = WorkFolder.open(work)
@@ -60,9 +58,7 @@ def train(
         return trainer.progress
 
 
-def _assemble(
-    work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: Cluster, started: float
-) -> Trainer:
+def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: Cluster, started: float) -> Trainer:
     if options.threads or cluster.size == 1:  # torchrun sets each process's share itself
         torch.set_num_threads(options.threads or min(usable_cores(), torch.get_num_threads()))
     keep_freed_memory()
@@ -72,13 +68,7 @@ def _assemble(
         plan = plan_run(work, save_dir, options, machine)
     run, recipe = plan.run, plan.run.recipe
     folder = ModelFolder(save_dir, run.config, plan.vocabularies)
-    batcher = Batcher(
-        plan.shards,
-        run.config.sizes.pad,
-        recipe.max_tokens,
-        recipe.batch_size,
-        recipe.max_positions,
-    )
+    batcher = Batcher(plan.shards, run.config.sizes.pad, recipe.max_tokens, recipe.batch_size, recipe.max_positions)
     learner = Learner(_initial_network(plan), recipe, batcher, cluster, precision)
     if run.progress.updates:
         log.info(f"resuming from update {run.progress.updates}")
@@ -110,22 +100,13 @@ def _initial_network(plan: Plan) -> nn.Module:
 
 @torch.no_grad()
 def _copy_vectors(network: nn.Module, vocabularies: Vocabularies, vectors: WordVectors) -> None:
-    for name, vocabulary in (
-        ("embedding", vocabularies.target),
-        ("source_embedding", vocabularies.source),
-    ):
+    for name, vocabulary in (("embedding", vocabularies.target), ("source_embedding", vocabularies.source)):
         if (embedding := getattr(network, name, None)) is None:
             continue
         if embedding.weight.shape[1] != vectors.width:
             raise UsageError(f"the vectors are {vectors.width} wide, so the embedding must be too")
         words = range(len(SPECIAL_TOKENS), len(vocabulary))
-        rows = {
-            index: vectors.index[word]
-            for index in words
-            if (word := vocabulary.token(index)) in vectors.index
-        }
+        rows = {index: vectors.index[word] for index in words if (word := vocabulary.token(index)) in vectors.index}
         embedding.weight.normal_(0, float(vectors.matrix.std()))
         embedding.weight[list(rows)] = torch.from_numpy(vectors.matrix[list(rows.values())])
-        log.info(
-            f"vector coverage: {len(rows):,} of {len(words):,} words ({len(rows) / max(1, len(words)):.1%})"
-        )
+        log.info(f"vector coverage: {len(rows):,} of {len(words):,} words ({len(rows) / max(1, len(words)):.1%})")

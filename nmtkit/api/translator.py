@@ -66,9 +66,7 @@ class Translator:
         translator._assemble(SourceReader(folder, source_prefix=prefix), [decoder], Runtime(), None)
         return translator
 
-    def _assemble(
-        self, reader: SourceReader, members: list[Decoder], runtime: Runtime, helper: Decoder | None
-    ) -> None:
+    def _assemble(self, reader: SourceReader, members: list[Decoder], runtime: Runtime, helper: Decoder | None) -> None:
         self.folder = reader.folder
         self._reader, self._writer, self._helper = reader, TargetWriter(reader, runtime), helper
         self._decoder = members[0] if len(members) == 1 else Ensemble(members)
@@ -97,35 +95,22 @@ class Translator:
         """The attention behind each sentence of a translation. It is found through torch."""
         return [self._writer.attention(*sentence) for sentence in translation.sentences]
 
-    def _prepare(
-        self, given: dict[str, Any]
-    ) -> Callable[[Sequence[str], int], Iterator[Translation]]:
+    def _prepare(self, given: dict[str, Any]) -> Callable[[Sequence[str], int], Iterator[Translation]]:
         options = settings.create(SearchOptions, given)
         strategy = options.strategy(default="beam")
         if type(strategy) is Beam and strategy.prune is None and self._scheduler.on_engine:
             strategy = replace(strategy, prune=ENGINE_PRUNE + math.log(max(1, strategy.beam / 5)))
         if self._helper and self._helper_is_backwards != (options.search == "bidirectional"):
-            raise UsageError(
-                "--search bidirectional, and no other, takes a right-to-left --helper-model"
-            )
+            raise UsageError("--search bidirectional, and no other, takes a right-to-left --helper-model")
         return partial(self._begin, options, strategy, RequestMaker(options, self.folder))
 
     def _begin(
-        self,
-        options: SearchOptions,
-        strategy: Strategy,
-        maker: RequestMaker,
-        lines: Sequence[str],
-        first: int,
+        self, options: SearchOptions, strategy: Strategy, maker: RequestMaker, lines: Sequence[str], first: int
     ) -> Iterator[Translation]:
         whole = options.nbest > 1 or not options.split_sentences or bool(options.require)
-        segmented = [
-            self._reader.segments(line, number, whole) for number, line in enumerate(lines, first)
-        ]
+        segmented = [self._reader.segments(line, number, whole) for number, line in enumerate(lines, first)]
         requests = [
-            maker.request(
-                segment.text, segment.tokens, segment.max_length, (number, index), index == 0
-            )
+            maker.request(segment.text, segment.tokens, segment.max_length, (number, index), index == 0)
             for number, segments in enumerate(segmented, first)
             for index, segment in enumerate(segments)
         ]
@@ -133,49 +118,27 @@ class Translator:
         def search(batch: list[int]) -> list[list[Hypothesis]]:
             chosen = [requests[index] for index in batch]
             return strategy.search(
-                Job(
-                    self._decoder,
-                    chosen,
-                    self.folder.vocabularies.target,
-                    options.nbest,
-                    helper=self._helper,
-                )
+                Job(self._decoder, chosen, self.folder.vocabularies.target, options.nbest, helper=self._helper)
             )
 
         width = max(options.nbest, getattr(strategy, "beam", getattr(strategy, "samples", 1)))
-        found = self._scheduler.run(
-            search, [len(request.source) for request in requests], width, options.batch_size
-        )
+        found = self._scheduler.run(search, [len(request.source) for request in requests], width, options.batch_size)
         return (
-            self._writer.translation(
-                line, number, [(segment, next(found)) for segment in segments], options
-            )
+            self._writer.translation(line, number, [(segment, next(found)) for segment in segments], options)
             for number, (line, segments) in enumerate(zip(lines, segmented, strict=True), first)
         )
 
-    def _begin_scoring(
-        self, lenpen: float, pairs: Sequence[Sequence[str]], first: int
-    ) -> Iterator[PairScore]:
+    def _begin_scoring(self, lenpen: float, pairs: Sequence[Sequence[str]], first: int) -> Iterator[PairScore]:
         sources = [self._reader.whole(pair[0], number) for number, pair in enumerate(pairs, first)]
-        targets = [
-            [self._writer.encode(pair[1], number)] for number, pair in enumerate(pairs, first)
-        ]
+        targets = [[self._writer.encode(pair[1], number)] for number, pair in enumerate(pairs, first)]
         return (
-            PairScore(
-                source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs
-            )
-            for (source, target), (log_probs,) in zip(
-                pairs, self._scores(sources, targets), strict=True
-            )
+            PairScore(source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs)
+            for (source, target), (log_probs,) in zip(pairs, self._scores(sources, targets), strict=True)
         )
 
-    def _scores(
-        self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]
-    ) -> Iterator[list[list[float]]]:
+    def _scores(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> Iterator[list[list[float]]]:
         def score(batch: list[int]) -> list[list[list[float]]]:
-            return score_targets(
-                self._decoder, [sources[i] for i in batch], [targets[i] for i in batch]
-            )
+            return score_targets(self._decoder, [sources[i] for i in batch], [targets[i] for i in batch])
 
         return self._scheduler.run(score, list(map(len, sources)))
 
@@ -188,6 +151,4 @@ def _require_compatible(members: list[ModelFolder], helper: ModelFolder | None) 
                 f"{other.path} and {first.path} have different vocabularies; see build-vocab --vocab-from"
             )
     if len({member.config.writes_backwards for member in members}) > 1:
-        raise UsageError(
-            "an ensemble's models must write in one direction; a right-to-left one is a --helper-model"
-        )
+        raise UsageError("an ensemble's models must write in one direction; a right-to-left one is a --helper-model")

@@ -19,22 +19,15 @@ class Writer(LanguageModel):
 
     def generate(self, prompt: str = "", count: int = 1, **options: Any) -> list[str]:
         """`count` texts, each the prompt and `max_len` more tokens. `options` are those of `SearchOptions`."""
-        chosen = settings.create(
-            SearchOptions, {"max_len": max(_DEFAULT_TOKENS, options.get("min_len", 0)), **options}
-        )
+        chosen = settings.create(SearchOptions, {"max_len": max(_DEFAULT_TOKENS, options.get("min_len", 0)), **options})
         if chosen.search in (None, "sample") and not chosen.beam:
             chosen = replace(
-                chosen,
-                temperature=chosen.temperature or 0.8,
-                top_k=40 if chosen.top_k is None else chosen.top_k,
+                chosen, temperature=chosen.temperature or 0.8, top_k=40 if chosen.top_k is None else chosen.top_k
             )
         vocabulary = self.folder.vocabularies.target
         normalized = "\n".join(map(self.folder.config.target_normalizer, prompt.split("\n")))
         given = vocabulary.encode(normalized)
-        texts = [
-            vocabulary.decode([*given, *self._continue(given, chosen, number)])
-            for number in range(count)
-        ]
+        texts = [vocabulary.decode([*given, *self._continue(given, chosen, number)]) for number in range(count)]
         # The prompt is shown as it was typed, even where the vocabulary cannot spell it.
         return [prompt.rstrip(" ") + text[len(vocabulary.decode(given)) :] for text in texts]
 

@@ -32,8 +32,7 @@ def _show_version(wanted: bool) -> None:
 def _root(
     context: typer.Context,
     version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Train and run models that translate, write classical Chinese poems and judge entailment.
@@ -94,9 +93,7 @@ def run(arguments: Sequence[str]) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
     except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not any(
-            s in str(error) for s in ("out of memory", "allocate memory")
-        ):
+        if isinstance(error, RuntimeError) and not any(s in str(error) for s in ("out of memory", "allocate memory")):
             raise
         return _fail("out of memory; try a smaller batch, beam or model", 1)
     return code if isinstance(code, int) else 0
@@ -114,12 +111,7 @@ def main() -> NoReturn:
     # NumPy's BLAS would start a thread on every core, only for them to spin beside ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = [os.fsencode(argument).decode(errors="replace") for argument in sys.argv[1:]]
-    code = run(
-        [
-            raw if os.path.exists(raw) else text
-            for raw, text in zip(sys.argv[1:], arguments, strict=True)
-        ]
-    )
+    code = run([raw if os.path.exists(raw) else text for raw, text in zip(sys.argv[1:], arguments, strict=True)])
     if code >= 128 + signal.SIGINT:  # do not wait for batches that nobody will read
         sys.stderr.flush()
         os._exit(code)

@@ -16,6 +16,4 @@ def command(work: Annotated[str, Argument(help="A folder made by preprocess.")])
     from nmtkit.api.preparation import binarize
 
     for name, split in binarize(work).splits.items():
-        log.info(
-            f"{name}: {split.examples:,} examples, {sum(split.tokens.values()):,} tokens, {split.shards} shards"
-        )
+        log.info(f"{name}: {split.examples:,} examples, {sum(split.tokens.values()):,} tokens, {split.shards} shards")

@@ -12,35 +12,22 @@ if TYPE_CHECKING:
 
 
 def command(
-    references: Annotated[
-        list[str], Argument(metavar="REF...", help="One file for each reference translation.")
-    ],
-    system: Annotated[
-        str, Option("--sys", metavar="FILE", help="The hypotheses. Default: stdin.")
-    ] = "-",
+    references: Annotated[list[str], Argument(metavar="REF...", help="One file for each reference translation.")],
+    system: Annotated[str, Option("--sys", metavar="FILE", help="The hypotheses. Default: stdin.")] = "-",
     baseline: Annotated[
         str | None, Option(metavar="FILE", help="Compare with this system by paired bootstrap.")
     ] = None,
     metric: Annotated[
-        Literal["bleu", "chrf", "d2l"],
-        Option(help="d2l is the textbook's sentence BLEU, from 0 to 1."),
+        Literal["bleu", "chrf", "d2l"], Option(help="d2l is the textbook's sentence BLEU, from 0 to 1.")
     ] = "bleu",
     tokenize: Annotated[
-        str | None,
-        Option(metavar="NAME", help="sacreBLEU's tokeniser: 13a (default), zh, none, ..."),
+        str | None, Option(metavar="NAME", help="sacreBLEU's tokeniser: 13a (default), zh, none, ...")
     ] = None,
-    lowercase: Annotated[
-        bool, Option("--lowercase", "--ignore-case", help="Ignore letter case.")
-    ] = False,
+    lowercase: Annotated[bool, Option("--lowercase", "--ignore-case", help="Ignore letter case.")] = False,
     order: Annotated[
-        int | None,
-        Option(
-            min=1, max=20, help="The longest n-gram. Default: 4 for bleu, 6 for chrf, 2 for d2l."
-        ),
+        int | None, Option(min=1, max=20, help="The longest n-gram. Default: 4 for bleu, 6 for chrf, 2 for d2l.")
     ] = None,
-    sentence: Annotated[
-        bool, Option("--sentence", "--sentence-bleu", help="Score each line.")
-    ] = False,
+    sentence: Annotated[bool, Option("--sentence", "--sentence-bleu", help="Score each line.")] = False,
     output_format: common.ReportFormat = "text",
     encoding: common.Encoding = "utf-8",
 ) -> None:
@@ -63,10 +50,7 @@ def command(
     scorer = Metric(metric, tokenize, lowercase, order)
     if sentence:
         scores = scorer.sentences(hypotheses, wanted)
-        common.emit(
-            common.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}"
-            for s in scores
-        )
+        common.emit(common.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}" for s in scores)
         return
     score = scorer.corpus(hypotheses, wanted)
     record, lines = _record(score), [score.summary, score.signature]

@@ -10,9 +10,7 @@ from nmtkit.cli import common
 
 def command(
     model: common.Judge,
-    file: Annotated[
-        str, Argument(help="A text on each line, or a premise TAB a hypothesis. Default: stdin.")
-    ] = "-",
+    file: Annotated[str, Argument(help="A text on each line, or a premise TAB a hypothesis. Default: stdin.")] = "-",
     prompt: common.Prompt = None,
     label_words: common.LabelWords = None,
     output_format: common.LineFormat = "text",
@@ -35,7 +33,4 @@ def command(
         for number, line in enumerate(files.read_lines(file, encoding), 1)
     )
     predictions = progress.counted(classifier.stream(examples), " lines")
-    common.emit(
-        common.to_json(asdict(found)) if output_format == "jsonl" else found.label
-        for found in predictions
-    )
+    common.emit(common.to_json(asdict(found)) if output_format == "jsonl" else found.label for found in predictions)

@@ -11,13 +11,9 @@ def command(
     model: Annotated[str, Option("--model", "-m", help="A model trained with --task lm.")],
     prompt: Annotated[str, Option(help="The text to continue.")] = "",
     count: Annotated[int, Option("--count", "-n", min=1, help="How many texts to write.")] = 1,
-    max_len: Annotated[
-        int | None, Option("--max-len", "--length", help="Tokens to write. Default: 200.")
-    ] = None,
+    max_len: Annotated[int | None, Option("--max-len", "--length", help="Tokens to write. Default: 200.")] = None,
     search: common.Search = None,
-    beam: Annotated[
-        int | None, Option(help="Use a beam of this width in place of sampling.")
-    ] = None,
+    beam: Annotated[int | None, Option(help="Use a beam of this width in place of sampling.")] = None,
     temperature: common.Temperature = None,
     top_k: common.TopK = None,
     top_p: common.TopP = None,
@@ -41,7 +37,5 @@ def command(
     writer = Writer(model, backend=backend, device=device or "auto", threads=threads)
     texts = writer.generate(prompt, count, **common.given(locals(), SearchOptions))
     common.emit(
-        [common.to_json({"text": text}) for text in texts]
-        if output_format == "jsonl"
-        else ["\n\n".join(texts)]
+        [common.to_json({"text": text}) for text in texts] if output_format == "jsonl" else ["\n\n".join(texts)]
     )

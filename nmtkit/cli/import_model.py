@@ -9,9 +9,7 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    name: Annotated[
-        str, Argument(metavar="NAME_OR_FOLDER", help="A T5 or Marian model from Hugging Face.")
-    ],
+    name: Annotated[str, Argument(metavar="NAME_OR_FOLDER", help="A T5 or Marian model from Hugging Face.")],
     save_dir: Annotated[str, Option(metavar="DIR", help="The model folder to write.")],
 ) -> None:
     """Convert a pretrained translator into a model folder.

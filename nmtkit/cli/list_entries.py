@@ -21,19 +21,14 @@ def command(output_format: common.ReportFormat = "text") -> None:
     for name in ARCHITECTURES.names():
         entry = ARCHITECTURES[name]
         values = asdict(entry.settings) | dict.fromkeys(entry.fitted, "auto")
-        sections["architectures"][name] = {
-            "summary": f"{entry.summary} [{entry.family}]",
-            "settings": values,
-        }
+        sections["architectures"][name] = {"summary": f"{entry.summary} [{entry.family}]", "settings": values}
     for name in STRATEGIES.names():
         strategy = STRATEGIES[name]
         sections["strategies"][name] = {
             "summary": (strategy.__doc__ or "").split("\n")[0],
             "settings": asdict(strategy()),
         }
-    sections["models"] = {
-        name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()
-    }
+    sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
     common.emit([common.to_json(sections)] if output_format == "json" else _lines(sections))
 
@@ -43,9 +38,5 @@ def _lines(sections: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
         yield f"{title}:"
         for name, entry in entries.items():
             yield f"  {name}: {entry['summary']}"
-            shown = " ".join(
-                f"{key}={str(value).lower()}" for key, value in entry.get("settings", {}).items()
-            )
-            yield from textwrap.wrap(
-                shown, 100, initial_indent="      ", subsequent_indent="      "
-            )
+            shown = " ".join(f"{key}={str(value).lower()}" for key, value in entry.get("settings", {}).items())
+            yield from textwrap.wrap(shown, 100, initial_indent="      ", subsequent_indent="      ")

@@ -16,15 +16,9 @@ def command(
     file: Annotated[str, Argument(help="Labelled pairs or texts: JSON lines, CSV or TSV.")],
     model: common.Judge,
     output_format: common.ReportFormat = "text",
-    mistakes: Annotated[
-        int, Option(min=0, help="How many of the most confident mistakes to show.")
-    ] = 5,
-    predictions: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each prediction as a JSON line.")
-    ] = None,
-    confusion_plot: Annotated[
-        Path | None, Option(metavar="IMAGE", help="Draw the confusion matrix.")
-    ] = None,
+    mistakes: Annotated[int, Option(min=0, help="How many of the most confident mistakes to show.")] = 5,
+    predictions: Annotated[Path | None, Option(metavar="FILE", help="Write each prediction as a JSON line.")] = None,
+    confusion_plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the confusion matrix.")] = None,
     prompt: common.Prompt = None,
     label_words: common.LabelWords = None,
     text_column: common.TextColumn = None,
@@ -45,29 +39,15 @@ def command(
     from nmtkit import files, plots
     from nmtkit.data.labelled import TableOptions
 
-    evaluation = common.open_classifier(locals()).evaluate(
-        file, encoding, **common.given(locals(), TableOptions)
-    )
+    evaluation = common.open_classifier(locals()).evaluate(file, encoding, **common.given(locals(), TableOptions))
     common.emit(
-        [
-            common.to_json(_record(evaluation, mistakes))
-            if output_format == "json"
-            else _report(evaluation, mistakes)
-        ]
+        [common.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]
     )
     if predictions:
-        files.write_lines(
-            predictions, (common.to_json(_result(*result)) for result in evaluation.results)
-        )
+        files.write_lines(predictions, (common.to_json(_result(*result)) for result in evaluation.results))
     if confusion_plot:
         scores = evaluation.scores
-        plots.heat_map(
-            np.array(scores.confusion),
-            scores.labels,
-            scores.labels,
-            ("gold", "predicted"),
-            confusion_plot,
-        )
+        plots.heat_map(np.array(scores.confusion), scores.labels, scores.labels, ("gold", "predicted"), confusion_plot)
 
 
 def _result(gold: str, prediction: "Prediction") -> dict[str, Any]:
@@ -75,29 +55,20 @@ def _result(gold: str, prediction: "Prediction") -> dict[str, Any]:
 
 
 def _record(evaluation: "Evaluation", mistakes: int) -> dict[str, Any]:
-    counts = {
-        name: getattr(evaluation, name)
-        for name in ("skipped", "duplicates", "conflicts", "overlap")
-    }
+    counts = {name: getattr(evaluation, name) for name in ("skipped", "duplicates", "conflicts", "overlap")}
     return (
-        asdict(evaluation.scores)
-        | counts
-        | {"mistakes": [_result(*wrong) for wrong in evaluation.mistakes(mistakes)]}
+        asdict(evaluation.scores) | counts | {"mistakes": [_result(*wrong) for wrong in evaluation.mistakes(mistakes)]}
     )
 
 
 def _report(evaluation: "Evaluation", mistakes: int) -> str:
     scores, (low, high) = evaluation.scores, evaluation.scores.interval
-    overlap = (
-        "" if evaluation.overlap is None else f", {evaluation.overlap:,} also in the training data"
-    )
+    overlap = "" if evaluation.overlap is None else f", {evaluation.overlap:,} also in the training data"
     per_class = [
         [name, f"{s.precision:.3f}", f"{s.recall:.3f}", f"{s.f1:.3f}", str(s.support)]
         for name, s in scores.per_class.items()
     ]
-    confusion = [
-        [name, *map(str, row)] for name, row in zip(scores.labels, scores.confusion, strict=True)
-    ]
+    confusion = [[name, *map(str, row)] for name, row in zip(scores.labels, scores.confusion, strict=True)]
     lines = [
         f"accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}); "
         f"majority baseline {scores.majority:.1%}",

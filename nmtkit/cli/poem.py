@@ -18,32 +18,23 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    file: Annotated[
-        str | None, Argument(help="With --check: poems as text or JSON. Default: stdin.")
-    ] = None,
+    file: Annotated[str | None, Argument(help="With --check: poems as text or JSON. Default: stdin.")] = None,
     model: Annotated[
-        str | None,
-        Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one."),
+        str | None, Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one.")
     ] = None,
     acrostic: Annotated[
         str | None, Option(metavar="HEADS", help="Characters to begin the couplets or lines with.")
     ] = None,
-    heads: Annotated[
-        Literal["couplet", "line"] | None, Option(help="Default: couplet, if the heads fit.")
-    ] = None,
+    heads: Annotated[Literal["couplet", "line"] | None, Option(help="Default: couplet, if the heads fit.")] = None,
     start: Annotated[str | None, Option(help="Opening words to continue.")] = None,
-    prefix: Annotated[
-        str | None, Option(help="A title or lines that set the mood; not printed.")
-    ] = None,
+    prefix: Annotated[str | None, Option(help="A title or lines that set the mood; not printed.")] = None,
     form: Annotated[
-        Literal["wujue", "qijue", "wulv", "qilv", "free"] | None,
-        Option(help="Default: five characters a line."),
+        Literal["wujue", "qijue", "wulv", "qilv", "free"] | None, Option(help="Default: five characters a line.")
     ] = None,
     rhyme: Annotated[str | None, Option(metavar="CHAR", help="Rhyme with this character.")] = None,
     count: Annotated[int, Option("--count", "-n", min=1, help="How many poems to write.")] = 1,
     traditional: Annotated[
-        bool | None,
-        Option("--traditional/--simplified", help="Default: the script of your own characters."),
+        bool | None, Option("--traditional/--simplified", help="Default: the script of your own characters.")
     ] = None,
     search: Annotated[Literal["sample", "beam"] | None, Option(help="Default: sample.")] = None,
     beam: Annotated[int | None, Option(help="Use a beam of this width.")] = None,
@@ -51,9 +42,7 @@ def command(
     top_k: common.TopK = None,
     top_p: common.TopP = None,
     candidates: Annotated[int | None, Option(help="Drafts to choose from. Default: 128.")] = None,
-    check: Annotated[
-        bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems.")
-    ] = False,
+    check: Annotated[bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems.")] = False,
     output_format: common.LineFormat = "text",
     backend: common.Backend = "auto",
     device: common.Device = None,
@@ -71,9 +60,7 @@ def command(
         common.emit(_checked(file or "-", encoding, output_format))
         return
     if file is not None:
-        raise UsageError(
-            f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix"
-        )
+        raise UsageError(f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix")
     if acrostic == "":
         raise UsageError("--acrostic is empty")
     from nmtkit.api.poet import DEFAULT_MODEL, PoemOptions, Poet
@@ -86,11 +73,7 @@ def _written(poems: Iterable["Poem"], output_format: str) -> Iterator[str]:
     for number, poem in enumerate(poems):
         for note in poem.notes:
             log.warning(f"a rule is relaxed for the opening: {note}")
-        yield (
-            common.to_json(asdict(poem))
-            if output_format == "jsonl"
-            else "\n" * bool(number) + poem.text
-        )
+        yield (common.to_json(asdict(poem)) if output_format == "jsonl" else "\n" * bool(number) + poem.text)
 
 
 def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
@@ -102,11 +85,7 @@ def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
     total = passed = 0
     for poem in read_poems(path, encoding):
         verdict = check(verse_lines(poem.text))
-        yield (
-            _as_json(verdict)
-            if output_format == "jsonl"
-            else "\n" * bool(total) + _as_text(poem.title, verdict)
-        )
+        yield (_as_json(verdict) if output_format == "jsonl" else "\n" * bool(total) + _as_text(poem.title, verdict))
         total, passed = total + 1, passed + (not verdict.faults)
     if not total:
         raise NmtkitError(f"{files.display_name(path)} has no poem to check")

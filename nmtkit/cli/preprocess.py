@@ -19,58 +19,36 @@ def command(
     train: Annotated[
         str,
         Option(
-            "--train",
-            "--trainpref",
-            metavar="PATH",
-            help="A file, a folder of poems, or the prefix of parallel files.",
+            "--train", "--trainpref", metavar="PATH", help="A file, a folder of poems, or the prefix of parallel files."
         ),
     ],
     destdir: Annotated[str, Option(metavar="DIR", help="The work folder to write.")],
     valid: Annotated[
-        str | None,
-        Option("--valid", "--validpref", metavar="PATH", help="Default: split off from --train."),
+        str | None, Option("--valid", "--validpref", metavar="PATH", help="Default: split off from --train.")
     ] = None,
     test: Annotated[
-        str | None,
-        Option("--test", "--testpref", metavar="PATH", help="Cleaned, but not filtered by length."),
+        str | None, Option("--test", "--testpref", metavar="PATH", help="Cleaned, but not filtered by length.")
     ] = None,
     task: Annotated[
-        Literal["translation", "lm", "poem", "nli", "classify"],
-        Option(help="What the data is for."),
+        Literal["translation", "lm", "poem", "nli", "classify"], Option(help="What the data is for.")
     ] = "translation",
     source_lang: common.SourceLang = None,
     target_lang: common.TargetLang = None,
     lowercase: Annotated[
         bool | None, Option("--lowercase/--keep-case", help="Default: only for nli and classify.")
     ] = None,
-    split_punctuation: Annotated[
-        bool, Option("--split-punctuation", help="Put spaces around , . ! and ?")
-    ] = False,
-    simplify: Annotated[
-        bool, Option("--simplify", help="Turn traditional Chinese into simplified.")
-    ] = False,
-    min_length: Annotated[
-        int, Option(help="Drop texts of fewer words; a Chinese character counts as one.")
-    ] = 1,
+    split_punctuation: Annotated[bool, Option("--split-punctuation", help="Put spaces around , . ! and ?")] = False,
+    simplify: Annotated[bool, Option("--simplify", help="Turn traditional Chinese into simplified.")] = False,
+    min_length: Annotated[int, Option(help="Drop texts of fewer words; a Chinese character counts as one.")] = 1,
     max_length: Annotated[int, Option(help="Drop texts of more words.")] = 250,
-    max_ratio: Annotated[
-        float | None, Option(help="Drop pairs whose lengths differ by more than this factor.")
-    ] = None,
-    max_examples: Annotated[
-        int | None, Option(help="Keep only the first N training examples.")
-    ] = None,
+    max_ratio: Annotated[float | None, Option(help="Drop pairs whose lengths differ by more than this factor.")] = None,
+    max_examples: Annotated[int | None, Option(help="Keep only the first N training examples.")] = None,
     valid_size: Annotated[
         int | None, Option(help="Examples to hold out; 0 for none. Default: 5%, at most 1,000.")
     ] = None,
-    authors: Annotated[
-        list[str] | None, Option("--author", help="Keep this poet's poems. Repeatable.")
-    ] = None,
-    dynasty: Annotated[
-        Literal["tang", "song"] | None, Option(help="Keep this dynasty's poems.")
-    ] = None,
-    line_length: Annotated[
-        int | None, Option(help="Keep poems with lines of this many characters.")
-    ] = None,
+    authors: Annotated[list[str] | None, Option("--author", help="Keep this poet's poems. Repeatable.")] = None,
+    dynasty: Annotated[Literal["tang", "song"] | None, Option(help="Keep this dynasty's poems.")] = None,
+    line_length: Annotated[int | None, Option(help="Keep poems with lines of this many characters.")] = None,
     text_column: common.TextColumn = None,
     pair_column: common.PairColumn = None,
     label_column: common.LabelColumn = None,
@@ -86,9 +64,7 @@ def command(
     from nmtkit.data.labelled import TableOptions
     from nmtkit.tasks.base import PreprocessOptions
 
-    options = common.given(locals(), PreprocessOptions) | {
-        "table": common.given(locals(), TableOptions)
-    }
+    options = common.given(locals(), PreprocessOptions) | {"table": common.given(locals(), TableOptions)}
     _report(preprocess(train, destdir, valid, test, **options))
 
 
@@ -96,19 +72,9 @@ def _report(summary: "Summary") -> None:
     lines = []
     for split, count in summary.kept.items():
         lines.append(f"{split}: {count:,} examples")
-        lines += [
-            f"  dropped {n:,}: {reason}"
-            for reason, n in summary.dropped.get(split, Counter()).most_common()
-        ]
-    lines += [
-        *summary.findings,
-        "lengths, in words or Chinese characters:",
-        *_histogram(summary.lengths),
-        "samples:",
-    ]
-    lines += [
-        "  " + "  |  ".join(text[:120] for text in example if text) for example in summary.samples
-    ]
+        lines += [f"  dropped {n:,}: {reason}" for reason, n in summary.dropped.get(split, Counter()).most_common()]
+    lines += [*summary.findings, "lengths, in words or Chinese characters:", *_histogram(summary.lengths), "samples:"]
+    lines += ["  " + "  |  ".join(text[:120] for text in example if text) for example in summary.samples]
     print("\n".join(lines), file=sys.stderr)
 
 

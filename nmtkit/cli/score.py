@@ -20,9 +20,7 @@ def command(
     source_lang: common.SourceLang = None,
     target_lang: common.TargetLang = None,
     source_prefix: common.SourcePrefix = None,
-    lenpen: Annotated[
-        float, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")
-    ] = 1.0,
+    lenpen: Annotated[float, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")] = 1.0,
     output_format: common.LineFormat = "text",
     backend: common.Backend = "auto",
     device: common.Device = None,
@@ -47,9 +45,7 @@ def command(
             translator.score(files.read_aligned([source, target], encoding), lenpen), " pairs"
         ):
             total, tokens = total + pair.log_prob, tokens + len(pair.log_probs)
-            yield (
-                common.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}"
-            )
+            yield (common.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}")
         if tokens:
             log.info(f"perplexity {math.exp(min(700, -total / tokens)):.3f} over {tokens:,} tokens")
 

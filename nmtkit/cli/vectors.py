@@ -11,15 +11,9 @@ from nmtkit.errors import UsageError
 
 
 def command(
-    source: Annotated[
-        str, Argument(metavar="FILE_OR_MODEL", help="GloVe or word2vec text, or a model.")
-    ],
-    words: Annotated[
-        list[str], Argument(metavar="WORD...", help="Words, or a sum such as: king - man + woman")
-    ],
-    analogy: Annotated[
-        bool, Option("--analogy", help="Read three words as: A is to B as C is to what?")
-    ] = False,
+    source: Annotated[str, Argument(metavar="FILE_OR_MODEL", help="GloVe or word2vec text, or a model.")],
+    words: Annotated[list[str], Argument(metavar="WORD...", help="Words, or a sum such as: king - man + woman")],
+    analogy: Annotated[bool, Option("--analogy", help="Read three words as: A is to B as C is to what?")] = False,
     count: Annotated[int, Option("--count", "-n", "-k", min=1, help="Neighbours to list.")] = 10,
     output_format: common.LineFormat = "text",
     encoding: common.Encoding = "utf-8",
@@ -39,24 +33,15 @@ def command(
 
     def lines() -> Iterator[str]:
         for query in [" ".join(words)] if is_sum else words:
-            terms = (
-                ["+", query]
-                if query in vectors.index
-                else ["+", *re.split(_SIGNS[" " in query], query)]
-            )
+            terms = ["+", query] if query in vectors.index else ["+", *re.split(_SIGNS[" " in query], query)]
             plus, minus = (
-                [word for own, word in zip(terms[::2], terms[1::2], strict=True) if own == sign]
-                for sign in "+-"
+                [word for own, word in zip(terms[::2], terms[1::2], strict=True) if own == sign] for sign in "+-"
             )
             nearest = vectors.nearest(plus, minus, count)
             if output_format == "jsonl":
-                yield common.to_json(
-                    {"query": query, "neighbours": [{"word": w, "cosine": c} for w, c in nearest]}
-                )
+                yield common.to_json({"query": query, "neighbours": [{"word": w, "cosine": c} for w, c in nearest]})
             else:
-                yield from (
-                    f"{query}\t{' '.join(word.split())}\t{cosine:.3f}" for word, cosine in nearest
-                )
+                yield from (f"{query}\t{' '.join(word.split())}\t{cosine:.3f}" for word, cosine in nearest)
 
     common.emit(lines())
 

@@ -42,9 +42,7 @@ class Checkpoint:
     @property
     def tensors(self) -> dict[str, Floats]:
         if self._tensors is None:
-            self._tensors = {
-                name: t for path in self._weight_files() for name, t in _read_tensors(path).items()
-            }
+            self._tensors = {name: t for path in self._weight_files() for name, t in _read_tensors(path).items()}
         return self._tensors
 
     def stacked(self, *names: str) -> Floats:

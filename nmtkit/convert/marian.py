@@ -38,8 +38,7 @@ def convert(checkpoint: Checkpoint) -> Converted:
     pad = config["pad_token_id"]
     specials = Specials(pad=pad, unk=ids["<unk>"], bos=pad, eos=config.get("eos_token_id", 0))
     source, target = (
-        SubwordVocabulary(checkpoint.read(f"{side}.spm"), specials, tokens)
-        for side in ("source", "target")
+        SubwordVocabulary(checkpoint.read(f"{side}.spm"), specials, tokens) for side in ("source", "target")
     )
     weights = _weights(checkpoint, settings)
     rows = len(weights["embedding.weight"])
@@ -51,29 +50,21 @@ def convert(checkpoint: Checkpoint) -> Converted:
         longest=max(8, min(256, config.get("max_position_embeddings", 512) // 2)),
         length_ratio=3.0,
         prefixes={
-            f"*-{tag[1].lower()}": f"{tag[0]} "
-            for token in tokens
-            if (tag := re.fullmatch(r">>(\w+)<<", token))
+            f"*-{tag[1].lower()}": f"{tag[0]} " for token in tokens if (tag := re.fullmatch(r">>(\w+)<<", token))
         },
     )
     return Converted(converted, Vocabularies(source, target), weights)
 
 
 def _embedding(checkpoint: Checkpoint) -> Floats:
-    names = (
-        "model.shared.weight",
-        "model.decoder.embed_tokens.weight",
-        "model.encoder.embed_tokens.weight",
-    )
+    names = ("model.shared.weight", "model.decoder.embed_tokens.weight", "model.encoder.embed_tokens.weight")
     return checkpoint[next((name for name in names if name in checkpoint.tensors), names[0])]
 
 
 def _settings(checkpoint: Checkpoint) -> SequenceSettings:
     config = checkpoint.config
     head = checkpoint.tensors.get("lm_head.weight")
-    activation = checkpoint.activation(
-        "activation_function", config.get("activation_function", "gelu")
-    )
+    activation = checkpoint.activation("activation_function", config.get("activation_function", "gelu"))
     values: dict[str, Any] = {"activation": activation}
     return SequenceSettings(
         width=config["d_model"],
@@ -98,10 +89,7 @@ def _weights(checkpoint: Checkpoint, settings: SequenceSettings) -> dict[str, Fl
     weights = {"embedding.weight": embedding, "output_bias": bias.ravel()}
     if not settings.tie_output:
         weights["output_weight"] = checkpoint["lm_head.weight"]
-    for stack, layers in (
-        ("encoder", settings.encoder_layers),
-        ("decoder", settings.decoder_layers),
-    ):
+    for stack, layers in (("encoder", settings.encoder_layers), ("decoder", settings.decoder_layers)):
         for layer in range(layers):
             for ours, theirs in _modules(crosses=stack == "decoder").items():
                 for kind in ("weight", "bias"):

@@ -30,13 +30,9 @@ def import_model(name: files.PathLike, save_dir: files.PathLike) -> ModelFolder:
     try:
         converted = _CONVERTERS[checkpoint.config["model_type"]](checkpoint)
     except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, UsageError) as error:
-        raise NmtkitError(
-            f"{name}: its files do not fit together ({type(error).__name__}: {error})"
-        ) from error
+        raise NmtkitError(f"{name}: its files do not fit together ({type(error).__name__}: {error})") from error
     origin = source.resolve().name if Path(name).is_dir() else str(name)
-    config = replace(
-        converted.config, provenance={"imported_from": origin, "licence": "that of the original"}
-    )
+    config = replace(converted.config, provenance={"imported_from": origin, "licence": "that of the original"})
     with files.atomic_folder(destination) as scratch:
         folder = ModelFolder(scratch, config, converted.vocabularies)
         folder.save_description()
@@ -51,9 +47,7 @@ def cached_import(name: str) -> Path:
     key = name.replace("/", "--")
     if (source := Path(name)).is_dir():
         stamps = sorted(
-            (str(p), p.stat().st_size, p.stat().st_mtime_ns)
-            for p in source.resolve().iterdir()
-            if p.is_file()
+            (str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in source.resolve().iterdir() if p.is_file()
         )
         key = "folder-" + hashlib.sha256(ascii(stamps).encode()).hexdigest()[:20]
     destination = cache_folder() / "models" / key
@@ -77,9 +71,7 @@ def _check(path: Path, name: str) -> None:
     try:
         check_weights(ModelFolder.open(path))
     except NmtkitError as error:
-        raise NmtkitError(
-            f"{name}: its weights, config and vocabulary disagree ({error})"
-        ) from error
+        raise NmtkitError(f"{name}: its weights, config and vocabulary disagree ({error})") from error
 
 
 def _download(name: str) -> Path:
@@ -95,16 +87,12 @@ def _download(name: str) -> Path:
             return Path(snapshot_download(name, allow_patterns=list(patterns)))
         except Exception as error:  # the hub's client raises many kinds, and all mean the same here
             cause = str(error).strip().splitlines()[0]
-            raise NmtkitError(
-                f"{name} is not a folder, and Hugging Face did not give it: {cause}"
-            ) from error
+            raise NmtkitError(f"{name} is not a folder, and Hugging Face did not give it: {cause}") from error
 
     folder = fetch("config.json")
     _open(folder)  # an unsupported model is refused before its weights are fetched
     for weights in WEIGHT_FILES:
-        folder = fetch(
-            "config.json", "vocab.json", "*.spm", "spiece.model", weights.replace(".", "*.") + "*"
-        )
+        folder = fetch("config.json", "vocab.json", "*.spm", "spiece.model", weights.replace(".", "*.") + "*")
         if any(folder.glob(f"{weights}*")):
             break
     return folder

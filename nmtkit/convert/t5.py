@@ -16,14 +16,7 @@ _SPECIALS = Specials(pad=0, eos=1, unk=2, bos=0)
 
 
 def convert(checkpoint: Checkpoint) -> Converted:
-    checkpoint.require(
-        {
-            "pad_token_id": 0,
-            "eos_token_id": 1,
-            "decoder_start_token_id": 0,
-            "is_encoder_decoder": True,
-        }
-    )
+    checkpoint.require({"pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 0, "is_encoder_decoder": True})
     settings = _settings(checkpoint)
     vocabulary = SubwordVocabulary(checkpoint.read("spiece.model"), _SPECIALS)
     rows = len(checkpoint["shared.weight"])
@@ -69,13 +62,8 @@ def _weights(checkpoint: Checkpoint, settings: SequenceSettings) -> dict[str, Fl
     weights = {"embedding.weight": checkpoint["shared.weight"]}
     if not settings.tie_output:
         weights["output_weight"] = checkpoint["lm_head.weight"]
-    unscale = np.float32(
-        settings.head_size**0.5
-    )  # we divide attention scores by this, and T5 does not
-    for stack, layers in (
-        ("encoder", settings.encoder_layers),
-        ("decoder", settings.decoder_layers),
-    ):
+    unscale = np.float32(settings.head_size**0.5)  # we divide attention scores by this, and T5 does not
+    for stack, layers in (("encoder", settings.encoder_layers), ("decoder", settings.decoder_layers)):
         weights[f"{stack}.norm.weight"] = checkpoint[f"{stack}.final_layer_norm.weight"]
         weights[f"{stack}.relative.weight"] = checkpoint[
             f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
@@ -83,18 +71,13 @@ def _weights(checkpoint: Checkpoint, settings: SequenceSettings) -> dict[str, Fl
         sublayers = ["attention", "cross", "ffn"] if stack == "decoder" else ["attention", "ffn"]
         for layer in range(layers):
             for index, sublayer in enumerate(sublayers):
-                theirs, ours = (
-                    f"{stack}.block.{layer}.layer.{index}",
-                    f"{stack}.layers.{layer}.{sublayer}",
-                )
+                theirs, ours = (f"{stack}.block.{layer}.layer.{index}", f"{stack}.layers.{layer}.{sublayer}")
                 weights[f"{ours}.norm.weight"] = checkpoint[f"{theirs}.layer_norm.weight"]
                 matrices = _matrices(checkpoint, theirs, sublayer, settings.gated, unscale)
                 weights |= {f"{ours}.{name}.weight": matrix for name, matrix in matrices.items()}
     config = checkpoint.config
     if config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True)):
-        weights["decoder.norm.weight"] = weights["decoder.norm.weight"] * np.float32(
-            settings.width**-0.5
-        )
+        weights["decoder.norm.weight"] = weights["decoder.norm.weight"] * np.float32(settings.width**-0.5)
     return weights
 
 
@@ -102,14 +85,8 @@ def _matrices(
     checkpoint: Checkpoint, theirs: str, sublayer: str, gated: bool, unscale: np.float32
 ) -> dict[str, Floats]:
     if sublayer == "ffn":
-        inputs = (
-            f"{theirs}.DenseReluDense.{name}.weight"
-            for name in (("wi_0", "wi_1") if gated else ("wi",))
-        )
-        return {
-            "input": checkpoint.stacked(*inputs),
-            "output": checkpoint[f"{theirs}.DenseReluDense.wo.weight"],
-        }
+        inputs = (f"{theirs}.DenseReluDense.{name}.weight" for name in (("wi_0", "wi_1") if gated else ("wi",)))
+        return {"input": checkpoint.stacked(*inputs), "output": checkpoint[f"{theirs}.DenseReluDense.wo.weight"]}
     module = "SelfAttention" if sublayer == "attention" else "EncDecAttention"
     query, key, value, output = (checkpoint[f"{theirs}.{module}.{name}.weight"] for name in "qkvo")
     if sublayer == "attention":

@@ -35,33 +35,24 @@ class WordVectors:
     def _directions(self) -> Floats:
         return self.matrix / np.linalg.norm(self.matrix, axis=1, keepdims=True).clip(min=1e-12)
 
-    def nearest(
-        self, plus: Sequence[str], minus: Sequence[str] = (), count: int = 10
-    ) -> list[tuple[str, float]]:
+    def nearest(self, plus: Sequence[str], minus: Sequence[str] = (), count: int = 10) -> list[tuple[str, float]]:
         """The other words closest, by cosine, to the sum of `plus` less `minus`."""
         added, taken = [self._row(word) for word in plus], [self._row(word) for word in minus]
         query = self._directions[added].sum(axis=0) - self._directions[taken].sum(axis=0)
         cosines = self._directions @ (query / max(1e-12, float(np.linalg.norm(query))))
         best = np.argsort(-cosines, kind="stable")[: count + len(added) + len(taken)]
-        return [
-            (self.words[row], float(cosines[row])) for row in best if row not in (*added, *taken)
-        ][:count]
+        return [(self.words[row], float(cosines[row])) for row in best if row not in (*added, *taken)][:count]
 
     def _row(self, word: str) -> int:
         for spelling in (word, word.lower(), f"▁{word}", f"▁{word.lower()}"):
             if spelling in self.index:
                 return self.index[spelling]
         hint = unknown_name("word", word, self.words[:50_000])
-        raise NmtkitError(
-            str(hint) if "did you mean" in str(hint) else f"no vector for {excerpt(word)}"
-        )
+        raise NmtkitError(str(hint) if "did you mean" in str(hint) else f"no vector for {excerpt(word)}")
 
 
 def read_vectors(
-    path: files.PathLike,
-    encoding: str = "utf-8",
-    keep: Collection[str] | None = None,
-    first: int = 0,
+    path: files.PathLike, encoding: str = "utf-8", keep: Collection[str] | None = None, first: int = 0
 ) -> WordVectors:
     """All words, or only those in `keep` and the `first` few of the file."""
     rows: dict[str, Floats] = {}
@@ -76,38 +67,22 @@ def read_vectors(
             if len(cells) == 2 and "".join(cells).isdecimal():  # word2vec's header
                 announced, width = map(int, cells)
                 continue
-            width = next(
-                (n for n, cell in enumerate(cells[:0:-1]) if not _NUMBER.fullmatch(cell)),
-                len(cells) - 1,
-            )
+            width = next((n for n, cell in enumerate(cells[:0:-1]) if not _NUMBER.fullmatch(cell)), len(cells) - 1)
         # A few of GloVe's words hold spaces, so the numbers are counted from the end.
         spare = len(cells) - width
-        if (
-            not 0 < width <= limits.WIDTH
-            or spare < 1
-            or (spare > 1 and _NUMBER.fullmatch(cells[spare - 1]))
-        ):
-            raise NmtkitError(
-                f"{where}: expected a word and {width or 'its'} numbers, not {excerpt(line)}"
-            )
+        if not 0 < width <= limits.WIDTH or spare < 1 or (spare > 1 and _NUMBER.fullmatch(cells[spare - 1])):
+            raise NmtkitError(f"{where}: expected a word and {width or 'its'} numbers, not {excerpt(line)}")
         word, total = " ".join(cells[:spare]), total + 1
         if word in rows:
             repeated += 1
         elif keep is None or word in keep or total <= first:
             rows[word] = _numbers(cells[spare:], where)
     if announced not in (None, total):
-        raise NmtkitError(
-            f"{files.display_name(path)}: its header announces {announced:,} words, but it has {total:,}"
-        )
+        raise NmtkitError(f"{files.display_name(path)}: its header announces {announced:,} words, but it has {total:,}")
     if not rows:
-        raise NmtkitError(
-            f"{files.display_name(path)}: no vectors"
-            + (" for any word of the corpus" if total else "")
-        )
+        raise NmtkitError(f"{files.display_name(path)}: no vectors" + (" for any word of the corpus" if total else ""))
     if repeated:
-        log.warning(
-            f"{files.display_name(path)}: {repeated:,} words came again; their first vectors are used"
-        )
+        log.warning(f"{files.display_name(path)}: {repeated:,} words came again; their first vectors are used")
     return WordVectors(list(rows), np.stack(list(rows.values())))
 
 

@@ -35,20 +35,14 @@ class Batcher:
         order = random.permutation(self.shards.manifest.splits[split].shards)
         for first in range(0, len(order), _SHARDS_HELD):
             held = order[first : first + _SHARDS_HELD]
-            yield from self._batches(
-                join_fields([self.shards.read(split, int(i)) for i in held]), random
-            )
+            yield from self._batches(join_fields([self.shards.read(split, int(i)) for i in held]), random)
 
     def arrays(self, batch: Batch) -> dict[str, Ints]:
         fields = batch.fields.items()
-        return {
-            name: field.padded(batch.rows, self.pad, self.max_positions) for name, field in fields
-        }
+        return {name: field.padded(batch.rows, self.pad, self.max_positions) for name, field in fields}
 
     def _batches(self, fields: Fields, random: np.random.Generator) -> Iterator[Batch]:
-        lengths = {
-            name: field.lengths.clip(1, self.max_positions) for name, field in fields.items()
-        }
+        lengths = {name: field.lengths.clip(1, self.max_positions) for name, field in fields.items()}
         units = lengths.get("target", np.ones_like(next(iter(lengths.values()))))
         if "given" in fields:
             units = (units - fields["given"].tokens).clip(min=0)
@@ -63,9 +57,7 @@ class Batcher:
     def _cuts(self, rising_lengths: Ints) -> list[int]:
         cuts = [0]
         while cuts[-1] < len(rising_lengths):
-            most = min(
-                self.max_rows or self.max_tokens, self.max_tokens // int(rising_lengths[cuts[-1]])
-            )
+            most = min(self.max_rows or self.max_tokens, self.max_tokens // int(rising_lengths[cuts[-1]]))
             window = rising_lengths[cuts[-1] : cuts[-1] + most]
             fitting = int((window * np.arange(1, len(window) + 1) <= self.max_tokens).sum())
             cuts.append(cuts[-1] + max(1, fitting))

@@ -46,21 +46,13 @@ def _multi30k() -> list[Source]:
     sources = []
     for ours, theirs in (("train", "train"), ("val", "val"), ("test2016", "test_2016_flickr")):
         for language in ("en", "de", "fr"):
-            sources.append(
-                Source(f"{_MULTI30K}/raw/{theirs}.{language}.gz", f"raw/{ours}.{language}.gz")
-            )
-            sources.append(
-                Source(f"{_MULTI30K}/tok/{theirs}.lc.norm.tok.{language}", f"tok/{ours}.{language}")
-            )
+            sources.append(Source(f"{_MULTI30K}/raw/{theirs}.{language}.gz", f"raw/{ours}.{language}.gz"))
+            sources.append(Source(f"{_MULTI30K}/tok/{theirs}.lc.norm.tok.{language}", f"tok/{ours}.{language}"))
     return sources
 
 
 def _poems(**counts: int) -> list[Source]:
-    names = [
-        f"poet.{dynasty}.{1000 * number}.json"
-        for dynasty, count in counts.items()
-        for number in range(count)
-    ]
+    names = [f"poet.{dynasty}.{1000 * number}.json" for dynasty, count in counts.items() for number in range(count)]
     return [Source(f"{_POETRY}/{quote('全唐诗')}/{name}", name) for name in names]
 
 
@@ -123,17 +115,11 @@ def _fetch(url: str, checksum: str | None) -> Path:
     pooch.get_logger().setLevel(logging.ERROR)
     # ManyThings refuses clients that do not name themselves as a browser would.
     headers = {"User-Agent": "Mozilla/5.0 (compatible; nmtkit)"}
-    downloader = pooch.HTTPDownloader(
-        progressbar=progress.wanted(), chunk_size=1 << 16, headers=headers, timeout=60
-    )
+    downloader = pooch.HTTPDownloader(progressbar=progress.wanted(), chunk_size=1 << 16, headers=headers, timeout=60)
     try:
-        return Path(
-            pooch.retrieve(url, checksum, path=cache_folder() / "downloads", downloader=downloader)
-        )
+        return Path(pooch.retrieve(url, checksum, path=cache_folder() / "downloads", downloader=downloader))
     except ValueError as error:
-        raise NmtkitError(
-            f"{url}: {'the checksum does not match' if 'hash' in str(error) else error}"
-        ) from error
+        raise NmtkitError(f"{url}: {'the checksum does not match' if 'hash' in str(error) else error}") from error
     except OSError as error:
         raise NmtkitError(f"cannot download {url}: {error}") from error
 
@@ -142,21 +128,10 @@ def _unpack(archive_path: Path, destination: Path, url: str) -> list[Path]:
     """Only a member's last name is used, so no path in an archive can lead out of the destination."""
     try:
         with zipfile.ZipFile(archive_path) as archive:
-            names = {
-                member: PurePosixPath(member.filename.replace("\\", "/")).name
-                for member in archive.infolist()
-            }
-            wanted = {
-                m: name
-                for m, name in names.items()
-                if re.fullmatch(r"\w[\w.-]*\.\w+", name) and not m.is_dir()
-            }
-            if sum(member.file_size for member in wanted) > _UNPACKED_BYTES or len(
-                set(wanted.values())
-            ) < len(wanted):
-                raise zipfile.BadZipFile(
-                    f"it holds over {_UNPACKED_BYTES >> 30} GB, or two files of one name"
-                )
+            names = {member: PurePosixPath(member.filename.replace("\\", "/")).name for member in archive.infolist()}
+            wanted = {m: name for m, name in names.items() if re.fullmatch(r"\w[\w.-]*\.\w+", name) and not m.is_dir()}
+            if sum(member.file_size for member in wanted) > _UNPACKED_BYTES or len(set(wanted.values())) < len(wanted):
+                raise zipfile.BadZipFile(f"it holds over {_UNPACKED_BYTES >> 30} GB, or two files of one name")
             placed = []
             for member, name in wanted.items():
                 with archive.open(member) as file:
@@ -177,7 +152,5 @@ def _place(content: IO[bytes], path: Path) -> Path:
             and path.name.lower() not in ("_about.txt", "readme.txt")
             and files.digest([path]) != files.digest([scratch])
         ):
-            raise NmtkitError(
-                f"{path} exists and differs from the download; move it, or use another --destdir"
-            )
+            raise NmtkitError(f"{path} exists and differs from the download; move it, or use another --destdir")
     return path

@@ -24,16 +24,12 @@ def loose(text: str) -> str:
 
 
 def _fingerprint(texts: Iterable[str]) -> int:
-    return int.from_bytes(
-        hashlib.blake2b("\t".join(map(loose, texts)).encode(), digest_size=8).digest()
-    )
+    return int.from_bytes(hashlib.blake2b("\t".join(map(loose, texts)).encode(), digest_size=8).digest())
 
 
 def repeats(examples: Iterable[Sequence[str]]) -> tuple[int, int]:
     """Of examples that end in a label: how many repeat an earlier one, and how many contradict one."""
-    pairs = np.fromiter(
-        ((_fingerprint(e[:-1]), _fingerprint(e[-1:])) for e in examples), (np.uint64, 2)
-    )
+    pairs = np.fromiter(((_fingerprint(e[:-1]), _fingerprint(e[-1:])) for e in examples), (np.uint64, 2))
     distinct = np.unique(pairs, axis=0)
     return len(pairs) - len(distinct), len(distinct) - len(np.unique(distinct[:, 0]))
 

@@ -36,9 +36,7 @@ def read_glossary(path: str, languages: tuple[str, str], encoding: str) -> dict[
     for cells in _read_table(path, languages, encoding, Counter()):
         term, translation = map(str.strip, cells)
         if not term or not translation or glossary.setdefault(term, translation) != translation:
-            raise NmtkitError(
-                f"{path}: {excerpt(term or translation)} needs exactly one counterpart"
-            )
+            raise NmtkitError(f"{path}: {excerpt(term or translation)} needs exactly one counterpart")
     return glossary
 
 
@@ -59,9 +57,7 @@ def _headed_columns(cells: list[str], languages: tuple[str, str]) -> list[int] |
     return columns if len(set(columns)) == 2 else None
 
 
-def _find_header(
-    opening: list[str], languages: tuple[str, str]
-) -> tuple[int, str, list[int], int] | None:
+def _find_header(opening: list[str], languages: tuple[str, str]) -> tuple[int, str, list[int], int] | None:
     """The header's line number and delimiter, its source and target columns, and its width."""
     for number, line in enumerate(opening[:_TITLE_LINES], 1):
         for delimiter in "\t" if "\t" in line else ",;":
@@ -71,9 +67,7 @@ def _find_header(
     return None
 
 
-def _layout(
-    opening: list[str], languages: tuple[str, str], path: str
-) -> tuple[int, str, list[int], int]:
+def _layout(opening: list[str], languages: tuple[str, str], path: str) -> tuple[int, str, list[int], int]:
     """As `_find_header`, with line 0 for a table that has none."""
     if header := _find_header(opening, languages):
         number, delimiter, *_ = header
@@ -102,9 +96,7 @@ def _read_table(
             continue
         if len(cells) <= max(columns):
             separator = "tab" if delimiter == "\t" else "separator"
-            raise NmtkitError(
-                f"{where}: no {separator} between source and target in {excerpt(cells[0])}"
-            )
+            raise NmtkitError(f"{where}: no {separator} between source and target in {excerpt(cells[0])}")
         if "".join(cells[width:]).strip():
             raise NmtkitError(f"{where}: {len(cells)} columns, where at most {width} were expected")
         if len(cells) > 2 and columns == [0, 1] and cells[0].strip().isdigit() and cells[2].strip():
@@ -117,6 +109,4 @@ def _read_table(
 
 def _refuse_numbered_rows(opening: list[str], delimiter: str, where: str) -> None:
     if all(line.split(delimiter)[0].strip().isdigit() for line in opening if line.strip()):
-        raise NmtkitError(
-            f"{where}: the first column holds numbers; remove it, or add a header line"
-        )
+        raise NmtkitError(f"{where}: the first column holds numbers; remove it, or add a header line")

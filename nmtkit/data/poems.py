@@ -27,13 +27,9 @@ def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
     """From a file, or from every such file in a folder."""
     if not Path(path).is_dir():
         return _read_file(path, encoding)
-    found = sorted(
-        p for p in Path(path).rglob("[!.]*") if p.is_file() and files.content_suffix(p) in _SUFFIXES
-    )
+    found = sorted(p for p in Path(path).rglob("[!.]*") if p.is_file() and files.content_suffix(p) in _SUFFIXES)
     # chinese-poetry keeps its poets' biographies and other lists beside the poems.
-    poems = [p for p in found if p.name.startswith("poet.")] or [
-        p for p in found if not p.name.startswith("author")
-    ]
+    poems = [p for p in found if p.name.startswith("poet.")] or [p for p in found if not p.name.startswith("author")]
     if not poems:
         raise NmtkitError(f"{path} has no {', '.join(_SUFFIXES)} files")
     return chain.from_iterable(_read_file(str(p), encoding) for p in poems)
@@ -47,37 +43,26 @@ def _read_file(path: str, encoding: str) -> Iterator[RawPoem]:
     lines = files.read_lines(path, encoding, limits.DOCUMENT_BYTES)
     first = next((line for line in lines if line.strip()), "")
     if suffix == ".jsonl" or re.fullmatch(r'\s*\{\s*".*\}\s*', first):
-        records = (
-            files.parse_json(line, path, n)
-            for n, line in enumerate(chain([first], lines), 1)
-            if line.strip()
-        )
+        records = (files.parse_json(line, path, n) for n, line in enumerate(chain([first], lines), 1) if line.strip())
     elif suffix == ".json" or re.match(r'\s*(\[\s*(\{|$)|\{\s*("|$))', first):
         whole = files.parse_json(files.join_document(chain([first], lines), path), path)
         records = (record for record in (whole if isinstance(whole, list) else [whole]))
     else:
         return _read_plain(chain([first], lines), dynasty)
     return (
-        _from_record(record, dynasty, f"{files.display_name(path)}, poem {n}")
-        for n, record in enumerate(records, 1)
+        _from_record(record, dynasty, f"{files.display_name(path)}, poem {n}") for n, record in enumerate(records, 1)
     )
 
 
 def _from_record(record: Any, dynasty: str, where: str) -> RawPoem:
-    fields = (
-        {key.lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
-    )
-    body = next(
-        (fields[key] for key in ("paragraphs", "lines", "content", "text") if key in fields), None
-    )
+    fields = {key.lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
+    body = next((fields[key] for key in ("paragraphs", "lines", "content", "text") if key in fields), None)
     parts = [body] if isinstance(body, str) else body
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         raise NmtkitError(f'{where}: expected an object with a list of "paragraphs"')
     stated = str(fields.get("dynasty", "")).lower()
     dynasty = {"唐": "tang", "宋": "song", "t": "tang", "s": "song"}.get(stated[:1], dynasty)
-    return RawPoem(
-        "\n".join(parts), str(fields.get("title") or ""), str(fields.get("author") or ""), dynasty
-    )
+    return RawPoem("\n".join(parts), str(fields.get("title") or ""), str(fields.get("author") or ""), dynasty)
 
 
 def _read_plain(lines: Iterable[str], dynasty: str) -> Iterator[RawPoem]:

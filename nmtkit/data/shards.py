@@ -84,9 +84,7 @@ def shard_path(folder: Path, split: str, index: int) -> Path:
 def write_shard(path: Path, fields: Fields) -> None:
     arrays: dict[str, Any] = {}
     for name, field in fields.items():
-        arrays[f"{name}_tokens"] = field.tokens.astype(
-            np.min_scalar_type(field.tokens.max(initial=0))
-        )
+        arrays[f"{name}_tokens"] = field.tokens.astype(np.min_scalar_type(field.tokens.max(initial=0)))
         arrays[f"{name}_offsets"] = field.offsets
     np.savez(path, **arrays)
 
@@ -99,9 +97,7 @@ class ShardSet:
     @classmethod
     def open(cls, folder: Path) -> "ShardSet":
         try:
-            return cls(
-                folder, settings.create(Manifest, files.read_versioned(folder / MANIFEST, FORMAT))
-            )
+            return cls(folder, settings.create(Manifest, files.read_versioned(folder / MANIFEST, FORMAT)))
         except UsageError as error:
             raise NmtkitError(f"{folder / MANIFEST}: {error}") from error
 
@@ -110,29 +106,15 @@ class ShardSet:
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
                 return _checked_fields(arrays, self.manifest.bounds)
-        except (
-            OSError,
-            ValueError,
-            KeyError,
-            EOFError,
-            TypeError,
-            zipfile.BadZipFile,
-            zlib.error,
-        ) as error:
-            raise NmtkitError(
-                f"{path}: damaged shard ({error}); run `nmtkit binarize` again"
-            ) from error
+        except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
+            raise NmtkitError(f"{path}: damaged shard ({error}); run `nmtkit binarize` again") from error
 
 
 def _checked_fields(arrays: Mapping[str, NDArray[Any]], bounds: Mapping[str, int]) -> Fields:
     fields = {name: Ragged(arrays[f"{name}_tokens"], arrays[f"{name}_offsets"]) for name in bounds}
     for name, field in fields.items():
         tokens, offsets = field.tokens, field.offsets
-        if (
-            tokens.dtype.kind not in "iu"
-            or offsets.dtype.kind != "i"
-            or (tokens.ndim, offsets.ndim) != (1, 1)
-        ):
+        if tokens.dtype.kind not in "iu" or offsets.dtype.kind != "i" or (tokens.ndim, offsets.ndim) != (1, 1):
             raise ValueError(f"{name} is not a list of integers")
         if len(offsets) < 2 or offsets[0] or offsets[-1] != len(tokens) or field.lengths.min() < 1:
             raise ValueError(f"the offsets of {name} do not match its tokens")

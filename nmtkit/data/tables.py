@@ -49,6 +49,4 @@ def _csv_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Ite
             yield number, cells
             number = reader.line_num + 1
     except csv.Error as error:
-        raise NmtkitError(
-            f"{files.display_name(path)}, line {number}: broken quoting ({error})"
-        ) from error
+        raise NmtkitError(f"{files.display_name(path)}, line {number}: broken quoting ({error})") from error

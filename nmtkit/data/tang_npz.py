@@ -39,9 +39,7 @@ class _AllowList(pickle.Unpickler):
                 return _scalar
         if (module, name) == ("_codecs", "encode"):  # how protocol 2 spells bytes
             return lambda text, _encoding: str(text).encode("latin-1")
-        raise pickle.UnpicklingError(
-            f"it asks for {module}.{name}, and only plain dictionaries are loaded"
-        )
+        raise pickle.UnpicklingError(f"it asks for {module}.{name}, and only plain dictionaries are loaded")
 
 
 def read_tang_npz(path: str) -> Iterator[str]:
@@ -67,8 +65,6 @@ def read_tang_npz(path: str) -> Iterator[str]:
 
 
 def _read_dictionary(file: IO[bytes]) -> Any:
-    (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(
-        file
-    )
+    (npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0)(file)
     *_, (dictionary,) = _AllowList(file, encoding="utf-8", errors="replace").load().state
     return dictionary

@@ -75,8 +75,6 @@ class WeightSource:
         settings, name = self._settings, f"{stack}.relative.weight"
         self._take(name, (settings.relative_buckets, settings.heads))
         reach = settings.relative_distance
-        buckets = positions.relative_buckets(
-            settings.relative_buckets, reach, causal=stack == "decoder"
-        )
+        buckets = positions.relative_buckets(settings.relative_buckets, reach, causal=stack == "decoder")
         offsets = np.arange(-limits.SEQUENCE_TOKENS, limits.SEQUENCE_TOKENS + _OVERREAD)
         return self._weights[name][buckets[offsets.clip(-reach, reach) + reach]].T

@@ -33,15 +33,11 @@ class LabelScores:
 
 def wilson_interval(correct: int, count: int) -> tuple[float, float]:
     centre = (correct + _Z_95**2 / 2) / (count + _Z_95**2)
-    half = (
-        _Z_95 * math.sqrt(correct * (count - correct) / count + _Z_95**2 / 4) / (count + _Z_95**2)
-    )
+    half = _Z_95 * math.sqrt(correct * (count - correct) / count + _Z_95**2 / 4) / (count + _Z_95**2)
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
-def score_labels(
-    gold: Sequence[str], predicted: Sequence[str], labels: Sequence[str]
-) -> LabelScores:
+def score_labels(gold: Sequence[str], predicted: Sequence[str], labels: Sequence[str]) -> LabelScores:
     ids = {label: index for index, label in enumerate(labels)}
     confusion = np.zeros((len(labels), len(labels)), dtype=int)
     np.add.at(confusion, ([ids[label] for label in gold], [ids[label] for label in predicted]), 1)
@@ -53,19 +49,10 @@ def score_labels(
             int(confusion[:, index].sum()),
         )
         per_class[label] = ClassScores(
-            hits / max(1, answered),
-            hits / max(1, wanted),
-            2 * hits / max(1, wanted + answered),
-            wanted,
+            hits / max(1, answered), hits / max(1, wanted), 2 * hits / max(1, wanted + answered), wanted
         )
     correct, count = int(confusion.trace()), len(gold)
     majority = int(confusion.sum(axis=1).max()) / count
     return LabelScores(
-        correct / count,
-        count,
-        wilson_interval(correct, count),
-        majority,
-        list(labels),
-        per_class,
-        confusion.tolist(),
+        correct / count, count, wilson_interval(correct, count), majority, list(labels), per_class, confusion.tolist()
     )

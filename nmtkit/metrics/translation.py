@@ -58,31 +58,18 @@ class Metric:
         metric = self._sacrebleu(hypotheses, references)
         return _score(metric.corpus_score(hypotheses, references), metric)
 
-    def sentences(
-        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]
-    ) -> list[Score]:
+    def sentences(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[Score]:
         rows = list(zip(hypotheses, zip(*references, strict=True), strict=True))
         if self.name != "d2l":
             metric = self._sacrebleu(hypotheses, references, effective_order=True)
-            return [
-                _score(metric.sentence_score(written, wanted), metric) for written, wanted in rows
-            ]
+            return [_score(metric.sentence_score(written, wanted), metric) for written, wanted in rows]
         _require_lines(hypotheses)
         k, case = self.order or 2, str.lower if self.lowercase else str
-        signature = (
-            f"d2l|nrefs:{len(references)}|case:{'lc' if self.lowercase else 'mixed'}|tok:none|k:{k}"
-        )
-        scores = [
-            max(d2l_bleu(case(written), case(one), k) for one in wanted) for written, wanted in rows
-        ]
+        signature = f"d2l|nrefs:{len(references)}|case:{'lc' if self.lowercase else 'mixed'}|tok:none|k:{k}"
+        scores = [max(d2l_bleu(case(written), case(one), k) for one in wanted) for written, wanted in rows]
         return [Score(score, signature, f"d2l BLEU = {score:.3f}") for score in scores]
 
-    def p_value(
-        self,
-        baseline: Sequence[str],
-        hypotheses: Sequence[str],
-        references: Sequence[Sequence[str]],
-    ) -> float:
+    def p_value(self, baseline: Sequence[str], hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> float:
         """The chance of so large a difference between two equal systems, by paired bootstrap."""
         from sacrebleu.significance import PairedTest
 
@@ -91,35 +78,25 @@ class Metric:
         logging.getLogger("sacrebleu").setLevel(logging.ERROR)
         metrics = {self.name: self._sacrebleu(hypotheses, references)}
         systems = [("baseline", baseline), ("system", hypotheses)]
-        _, results = PairedTest(
-            systems, metrics, references, test_type="bs", n_samples=_RESAMPLES
-        )()
+        _, results = PairedTest(systems, metrics, references, test_type="bs", n_samples=_RESAMPLES)()
         column: Any = next(values for name, values in results.items() if name != "System")
         # sacreBLEU counts only resamples that differ by more, and so calls a system unlike itself.
         return 1.0 if column[0].score == column[1].score else float(column[1].p_value)
 
-    def _sacrebleu(
-        self, hypotheses: Sequence[str], references: Sequence[Sequence[str]], **options: Any
-    ) -> Any:
+    def _sacrebleu(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]], **options: Any) -> Any:
         from sacrebleu.metrics import BLEU, CHRF
 
         _require_lines(hypotheses)
         if self.name == "chrf":
             return CHRF(char_order=self.order or CHRF.CHAR_ORDER, lowercase=self.lowercase)
         if self.tokenize is None and is_chinese(references[0]):
-            log.warning(
-                "the references are Chinese, which the default tokeniser does not split; use --tokenize zh"
-            )
+            log.warning("the references are Chinese, which the default tokeniser does not split; use --tokenize zh")
         if self.tokenize not in (None, *BLEU.TOKENIZERS):
             raise unknown_name("tokeniser", self.tokenize or "", BLEU.TOKENIZERS)
         try:
-            return BLEU(
-                self.lowercase, True, self.tokenize, max_ngram_order=self.order or 4, **options
-            )
+            return BLEU(self.lowercase, True, self.tokenize, max_ngram_order=self.order or 4, **options)
         except (RuntimeError, ImportError) as error:
-            raise NmtkitError(
-                f"--tokenize {self.tokenize}: {' '.join(str(error).split())}"
-            ) from error
+            raise NmtkitError(f"--tokenize {self.tokenize}: {' '.join(str(error).split())}") from error
 
 
 def is_chinese(lines: Sequence[str]) -> bool:
@@ -133,8 +110,6 @@ def _require_lines(hypotheses: Sequence[str]) -> None:
 
 def _score(result: Any, metric: Any) -> Score:
     details = {
-        name: getattr(result, name)
-        for name in ("precisions", "bp", "sys_len", "ref_len")
-        if hasattr(result, name)
+        name: getattr(result, name) for name in ("precisions", "bp", "sys_len", "ref_len") if hasattr(result, name)
     }
     return Score(result.score, str(metric.get_signature()), result.format(width=2), details)

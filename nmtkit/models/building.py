@@ -18,9 +18,7 @@ def build_network(config: ModelConfig) -> nn.Module:
 
 
 def _construct(config: ModelConfig) -> nn.Module:
-    return pkgutil.resolve_name(ARCHITECTURES[config.arch].network)(
-        config.network_settings, config.sizes
-    )
+    return pkgutil.resolve_name(ARCHITECTURES[config.arch].network)(config.network_settings, config.sizes)
 
 
 def outline(config: ModelConfig) -> nn.Module:
@@ -28,9 +26,7 @@ def outline(config: ModelConfig) -> nn.Module:
     with torch.device("meta"):
         network = _construct(config)
     if (count := count_parameters(network)) > limits.PARAMETERS:
-        raise NmtkitError(
-            f"a model of {count:,} parameters is past the limit of {limits.PARAMETERS:,}"
-        )
+        raise NmtkitError(f"a model of {count:,} parameters is past the limit of {limits.PARAMETERS:,}")
     return network
 
 

@@ -22,13 +22,7 @@ _WORD_DROPOUT = 0.03  # teaches the model what to do with words that it does not
 
 
 def perceptron(inputs: int, width: int, outputs: int, dropout: float) -> nn.Sequential:
-    return nn.Sequential(
-        Dropout(dropout),
-        Linear(inputs, width),
-        nn.ReLU(),
-        Dropout(dropout),
-        Linear(width, outputs),
-    )
+    return nn.Sequential(Dropout(dropout), Linear(inputs, width), nn.ReLU(), Dropout(dropout), Linear(width, outputs))
 
 
 def pooled(memory: Memory) -> Tensor:  # (B, 2 * D)
@@ -97,8 +91,7 @@ class TextClassifier(nn.Module):
                 for other, side in ((2, 0.5), (1, -0.5))
             ]
             texts = [
-                Memory(torch.cat([text.states, own], dim=-1), text.mask)
-                for text, own in zip(texts, marks, strict=True)
+                Memory(torch.cat([text.states, own], dim=-1), text.mask) for text, own in zip(texts, marks, strict=True)
             ]
         return self.judge(texts, likeness)
 
@@ -114,10 +107,7 @@ class TextClassifier(nn.Module):
         linear = sum((x * slope).sum() for x, slope in zip(inputs, slopes, strict=True))
         steepness = torch.cat(slopes[: len(texts)], dim=1).norm(dim=(1, 2), keepdim=True)
         step = self.settings.adversarial / steepness.clamp_min(1e-20)
-        moved = [
-            Memory(text.states + step * slope, text.mask)
-            for text, slope in zip(texts, slopes, strict=False)
-        ]
+        moved = [Memory(text.states + step * slope, text.mask) for text, slope in zip(texts, slopes, strict=False)]
         return (loss - linear).detach() + linear, moved
 
 

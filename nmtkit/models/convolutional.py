@@ -19,9 +19,7 @@ class GatedConvolution(nn.Module):
 
     def forward(self, padded: Tensor) -> Tensor:  # (B, T + kernel - 1, D) -> (B, T, D)
         length = padded.shape[1] - self.kernel + 1
-        windows = torch.cat(
-            [padded[:, start : start + length] for start in range(self.kernel)], dim=-1
-        )
+        windows = torch.cat([padded[:, start : start + length] for start in range(self.kernel)], dim=-1)
         return functional.glu(self.window(windows))
 
 
@@ -47,9 +45,7 @@ class ConvolutionalEncoder(ConvolutionStack):
         x = self.dropout(self.input(x) + self.positions(places(x)))
         margins = (0, 0, self.reach // 2, self.reach // 2)
         for layer in self.each_layer():
-            x = self.dropout(
-                layer(functional.pad(layer.norm(x) * mask[..., None], margins)), residual=x
-            )
+            x = self.dropout(layer(functional.pad(layer.norm(x) * mask[..., None], margins)), residual=x)
         return Memory(self.norm(x), mask)
 
 
@@ -62,9 +58,7 @@ class ConvolutionalDecoder(ConvolutionStack, Decoder):
         self.attention = None
         if settings.encoder != "none":
             self.attention = SourceAttention(width, additive=settings.attention == "additive")
-            self.queries = nn.ModuleList(
-                nn.Sequential(nn.LayerNorm(width), Linear(width, width)) for _ in self.layers
-            )
+            self.queries = nn.ModuleList(nn.Sequential(nn.LayerNorm(width), Linear(width, width)) for _ in self.layers)
             self.outputs = nn.ModuleList(Linear(width, width) for _ in self.layers)
 
     def read(self, memory: Memory | None) -> Tensors:
@@ -72,10 +66,7 @@ class ConvolutionalDecoder(ConvolutionStack, Decoder):
 
     def new_cache(self, context: Tensors, rows: int) -> Tensors:
         like = self.norm.weight
-        cache = {
-            f"past{index}": like.new_zeros(rows, self.reach, len(like))
-            for index in range(len(self.layers))
-        }
+        cache = {f"past{index}": like.new_zeros(rows, self.reach, len(like)) for index in range(len(self.layers))}
         return {"position": like.new_zeros(rows, dtype=torch.long), **cache}
 
     def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:

@@ -8,11 +8,7 @@ from nmtkit.models.products import int16_is_available
 
 
 def pick_device(wanted: Device) -> torch.device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":
         return torch.device(next(name for name, found in present.items() if found))
     if not present[wanted]:

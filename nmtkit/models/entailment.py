@@ -34,9 +34,7 @@ class DecomposableAttention(TextClassifier):
         a, b = (Memory(self.project(text.states), text.mask) for text in (texts[0], texts[-1]))
         scores = self.attend(a.states) @ self.attend(b.states).mT * self.settings.width**-0.25
         sums = [
-            (
-                self.compare(torch.cat([text.states, found], dim=-1)).relu() * text.mask[..., None]
-            ).sum(1)
+            (self.compare(torch.cat([text.states, found], dim=-1)).relu() * text.mask[..., None]).sum(1)
             for text, found in zip((a, b), align(scores, a, b), strict=True)
         ]
         return self.aggregate(torch.cat(sums, dim=-1))

@@ -50,22 +50,11 @@ class _FusedLoss(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (
-            *(None if grad is None else grad * scale for grad in ctx.grads),
-            None,
-            None,
-            None,
-            None,
-        )
+        return (*(None if grad is None else grad * scale for grad in ctx.grads), None, None, None, None)
 
 
 def output_loss(
-    hidden: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    targets: Tensor,
-    counts: Tensor,
-    smoothing: float,
+    hidden: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, counts: Tensor, smoothing: float
 ) -> Loss:
     """Label-smoothed loss of hidden (B, T, D) for targets (B, T), where `counts` is true."""
     device = hidden.device.type

@@ -54,9 +54,7 @@ def _int16_product(a: Tensor, b: Tensor, add_to: Tensor | None = None) -> Tensor
 
     out = a.new_empty(a.shape[0], b.shape[1]) if add_to is None else add_to
     left, right = (x.detach() if 1 in x.stride() else x.detach().contiguous() for x in (a, b))
-    _native.int16_product(
-        left.numpy(), right.numpy(), out.numpy(), add_to is not None, torch.get_num_threads()
-    )
+    _native.int16_product(left.numpy(), right.numpy(), out.numpy(), add_to is not None, torch.get_num_threads())
     return out
 
 

@@ -24,9 +24,7 @@ class TorchCell(nn.Module):
                 nn.init.ones_(parameter[width : 2 * width])  # an open forget gate, for deep stacks
 
     def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
-        start = (
-            None if state is None else [part[None].contiguous() for part in state.float().unbind(1)]
-        )
+        start = None if state is None else [part[None].contiguous() for part in state.float().unbind(1)]
         # Under autocast, cuDNN would run in fp16 and underflow, and some CPUs have no bf16 LSTM.
         with torch.autocast(x.device.type, enabled=False):
             if self.states == 2:
@@ -65,11 +63,7 @@ class ConvLstmCell(nn.Module):
 
 
 def _cell(kind: str, inputs: int, width: int, kernel: int) -> nn.Module:
-    return (
-        ConvLstmCell(inputs, width, kernel)
-        if kind == "convlstm"
-        else TorchCell(kind, inputs, width)
-    )
+    return ConvLstmCell(inputs, width, kernel) if kind == "convlstm" else TorchCell(kind, inputs, width)
 
 
 class RecurrentEncoder(nn.Module):
@@ -81,8 +75,7 @@ class RecurrentEncoder(nn.Module):
         widths = [settings.embedding_size] + [settings.width] * (settings.encoder_layers - 1)
         self.layers = nn.ModuleList(
             nn.ModuleList(
-                _cell(settings.encoder, width, settings.width // directions, settings.kernel)
-                for _ in range(directions)
+                _cell(settings.encoder, width, settings.width // directions, settings.kernel) for _ in range(directions)
             )
             for width in widths
         )
@@ -110,12 +103,8 @@ class RecurrentDecoder(Decoder):
         width, reads = settings.width, settings.encoder != "none"
         self.settings = settings
         self.feeds_summary = settings.feed_summary and reads
-        inputs = [settings.embedding_size + width * self.feeds_summary] + [width] * (
-            settings.decoder_layers - 1
-        )
-        self.cells = nn.ModuleList(
-            _cell(settings.decoder, size, width, settings.kernel) for size in inputs
-        )
+        inputs = [settings.embedding_size + width * self.feeds_summary] + [width] * (settings.decoder_layers - 1)
+        self.cells = nn.ModuleList(_cell(settings.decoder, size, width, settings.kernel) for size in inputs)
         self.dropout = Dropout(settings.dropout)
         self.attention = None
         if reads and settings.attention != "none":
@@ -142,9 +131,7 @@ class RecurrentDecoder(Decoder):
     def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
         cache = cache or self.new_cache(context, len(x))
         if self.feeds_summary:
-            summary = context["final"][:, -1].repeat_interleave(
-                len(x) // len(context["final"]), dim=0
-            )
+            summary = context["final"][:, -1].repeat_interleave(len(x) // len(context["final"]), dim=0)
             x = torch.cat([x, summary[:, None].expand(-1, x.shape[1], -1)], dim=-1)
         states = []
         for cell, state in zip(self.cells, cache["state"].unbind(1), strict=True):

@@ -29,18 +29,14 @@ class SequenceModel(nn.Module):
         self.settings, self.sizes = settings, sizes
         reads = settings.encoder != "none"
         self.embedding = Embedding(sizes.target, settings)
-        self.source_embedding = (
-            Embedding(sizes.source, settings) if reads and not sizes.joined else None
-        )
+        self.source_embedding = Embedding(sizes.source, settings) if reads and not sizes.joined else None
         self.encoder = build_encoder(settings) if reads else None
         self.decoder = build_decoder(settings)
         self.output_weight = None
         if settings.tie_output:
             self.to_embedding = resize(settings.width, settings.embedding_size)
         else:
-            self.output_weight = nn.Parameter(
-                nn.init.xavier_uniform_(torch.empty(sizes.target, settings.width))
-            )
+            self.output_weight = nn.Parameter(nn.init.xavier_uniform_(torch.empty(sizes.target, settings.width)))
         self.output_bias = nn.Parameter(torch.zeros(sizes.target)) if settings.output_bias else None
 
     def read(self, source: Tensor | None) -> Tensors:
@@ -50,9 +46,7 @@ class SequenceModel(nn.Module):
         mask = source != self.sizes.pad
         if self.settings.reverse_source:
             source = reverse_within(source, mask.sum(1) - 1)
-        return self.decoder.read(
-            self.encoder((self.source_embedding or self.embedding)(source), mask)
-        )
+        return self.decoder.read(self.encoder((self.source_embedding or self.embedding)(source), mask))
 
     def features(self, previous: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
         """What the output layer reads after each of the tokens `previous` (B, T)."""
@@ -76,6 +70,4 @@ class SequenceModel(nn.Module):
         if "given" in batch:  # (B, 1): the length of a prompt, which is read but not learnt
             counts &= torch.arange(target.shape[1], device=target.device) >= batch["given"]
         features = self.features(self.shifted(target), self.read(batch.get("source")))
-        return output_loss(
-            features, self.output_matrix(), self.output_bias, target, counts, label_smoothing
-        )
+        return output_loss(features, self.output_matrix(), self.output_bias, target, counts, label_smoothing)

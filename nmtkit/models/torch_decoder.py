@@ -17,9 +17,7 @@ from nmtkit.protocols import Floats, Ints, Specials, Tokens
 def pad_rows(rows: Sequence[Tokens], pad: int, device: torch.device, multiple: int = 1) -> Tensor:
     """(rows, the longest row's length rounded up to `multiple`)."""
     longest = -(-max(map(len, rows)) // multiple) * multiple
-    return torch.tensor(
-        [[*row, *[pad] * (longest - len(row))] for row in rows], dtype=torch.long, device=device
-    )
+    return torch.tensor([[*row, *[pad] * (longest - len(row))] for row in rows], dtype=torch.long, device=device)
 
 
 class TorchDecoder:
@@ -36,9 +34,7 @@ class TorchDecoder:
     @classmethod
     def for_inference(cls, network: Any, specials: Specials) -> "TorchDecoder":
         """On CUDA, a Transformer runs in half precision, from graphs."""
-        fast = next(network.parameters()).is_cuda and isinstance(
-            network.decoder, TransformerDecoder
-        )
+        fast = next(network.parameters()).is_cuda and isinstance(network.decoder, TransformerDecoder)
         if fast:  # T5's activations overflow fp16, so only bf16 will do
             network = network.bfloat16() if has_native_bf16(torch.device("cuda")) else network
         return cls(network, specials, graphs=fast)
@@ -58,9 +54,7 @@ class TorchDecoder:
         """How each target token attends to the source: (target, source). None without attention."""
         context = self.network.read(pad_rows([source], self.specials.pad, self.device))
         context["attention"] = torch.zeros((), device=self.device)
-        self.network.features(
-            self.network.shifted(pad_rows([target], self.specials.pad, self.device)), context
-        )
+        self.network.features(self.network.shifted(pad_rows([target], self.specials.pad, self.device)), context)
         return context["attention"][0].float().cpu().numpy() if context["attention"].ndim else None
 
 
@@ -91,23 +85,17 @@ class TorchState:
         else:
             self._graph = decoder.graphs.fit(self._graph, self._context, self._cache)
             log_probs = self._graph.run(self._tensor(fed), self._context, self._cache)
-        self._log_probs = (
-            log_probs if len(fed) == len(tokens) else log_probs[self._tensor(self._slots)]
-        )
+        self._log_probs = log_probs if len(fed) == len(tokens) else log_probs[self._tensor(self._slots)]
 
     @torch.inference_mode()
     def best(self, k: int, temperature: float, bias: Floats) -> tuple[Ints, Floats]:
-        log_probs = (
-            self._log_probs if temperature == 1 else (self._log_probs / temperature).log_softmax(-1)
-        )
+        log_probs = self._log_probs if temperature == 1 else (self._log_probs / temperature).log_softmax(-1)
         values, ids = (log_probs + self._tensor(bias)).topk(k)
         return ids.cpu().numpy(), values.cpu().numpy()
 
     @torch.inference_mode()
     def log_probs(self, ids: Ints | None = None) -> Floats:
-        chosen = (
-            self._log_probs.clone() if ids is None else self._log_probs.gather(1, self._tensor(ids))
-        )
+        chosen = self._log_probs.clone() if ids is None else self._log_probs.gather(1, self._tensor(ids))
         return chosen.cpu().numpy()
 
     @torch.inference_mode()
@@ -123,16 +111,12 @@ class TorchState:
             grid = np.repeat(np.arange(sources) * width, new_width)
         elif len(kept) < sources:
             sources, index = len(kept), self._tensor(kept)
-            self._context = {
-                name: tensor.index_select(0, index) for name, tensor in self._context.items()
-            }
+            self._context = {name: tensor.index_select(0, index) for name, tensor in self._context.items()}
         self._slots = line * new_width + column
         grid[self._slots] = origins
         if (sources, new_width) != self._grid or (grid != np.arange(len(grid))).any():
             index = self._tensor(grid)
-            self._cache = {
-                name: tensor.index_select(0, index) for name, tensor in self._cache.items()
-            }
+            self._cache = {name: tensor.index_select(0, index) for name, tensor in self._cache.items()}
         self._grid = (sources, new_width)
 
     def _tensor(self, array: Ints | Floats) -> Tensor:

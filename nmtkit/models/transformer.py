@@ -80,9 +80,7 @@ class SelfAttention(Sublayer):
         query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))  # (B, H, T, d)
         if past is not None:
             key, value = past.index_copy_(3, view.places, torch.stack([key, value], 1)).unbind(1)
-        mixed = functional.scaled_dot_product_attention(
-            query, key, value, view.mask, is_causal=view.mask is None
-        )
+        mixed = functional.scaled_dot_product_attention(query, key, value, view.mask, is_causal=view.mask is None)
         return self.leave(x, mixed.transpose(1, 2).flatten(2))
 
 
@@ -129,17 +127,13 @@ class Stack(nn.Module):
         self.rotary = Sinusoids(settings.head_size) if settings.rotary else None
         self.relative = None
         if settings.positions == "relative":
-            table = positions.relative_buckets(
-                settings.relative_buckets, settings.relative_distance, causal
-            )
+            table = positions.relative_buckets(settings.relative_buckets, settings.relative_distance, causal)
             self.register_buffer("buckets", torch.from_numpy(table), persistent=False)
             self.relative = nn.Embedding(settings.relative_buckets, settings.heads)
         self.layers = nn.ModuleList(Layer(settings, crosses) for _ in range(layers))
         self.norm = _norm(settings) if settings.pre_norm else nn.Identity()
 
-    def run(
-        self, x: Tensor, at: Tensor, mask: Tensor | None, context: Tensors, cache: Tensors
-    ) -> Tensor:
+    def run(self, x: Tensor, at: Tensor, mask: Tensor | None, context: Tensors, cache: Tensors) -> Tensor:
         x = self.input(x)
         if self.absolute is not None:
             x = x + self.absolute(at)
@@ -184,17 +178,13 @@ class TransformerEncoder(Stack):
 
 class TransformerDecoder(Stack, Decoder):
     def __init__(self, settings: SequenceSettings) -> None:
-        super().__init__(
-            settings, settings.decoder_layers, causal=True, crosses=settings.encoder != "none"
-        )
+        super().__init__(settings, settings.decoder_layers, causal=True, crosses=settings.encoder != "none")
 
     def read(self, memory: Memory | None) -> Tensors:
         if memory is None:
             return {}
         crosses = [layer.cross for layer in self.each_layer() if layer.cross is not None]
-        context = {
-            f"memory{index}": cross.read(memory.states) for index, cross in enumerate(crosses)
-        }
+        context = {f"memory{index}": cross.read(memory.states) for index, cross in enumerate(crosses)}
         return {"mask": memory.mask, **context}
 
     def new_cache(self, context: Tensors, rows: int) -> Tensors:

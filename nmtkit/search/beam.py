@@ -14,11 +14,7 @@ from nmtkit.settings import require_range
 
 def check_common(strategy: object) -> None:
     """The ranges of the settings that many strategies have."""
-    for name, low, high in (
-        ("beam", 1, limits.BEAM),
-        ("lenpen", -10, 10),
-        ("temperature", 0.001, 1000),
-    ):
+    for name, low, high in (("beam", 1, limits.BEAM), ("lenpen", -10, 10), ("temperature", 0.001, 1000)):
         if hasattr(strategy, name):
             require_range(strategy, name, low, high)
 
@@ -50,10 +46,7 @@ class Beam:
             ids, log_probs = ids[rows, columns], log_probs[rows, columns]  # (requests, 2 * width)
             possible, ends = totals > -np.inf, ids == frontier.eos
             for line, rank in zip(*np.nonzero((possible & ends)[:, :width]), strict=True):
-                finished.add(
-                    owners[line],
-                    frontier.finish(rows[line, rank], log_probs[line, rank], self.lenpen),
-                )
+                finished.add(owners[line], frontier.finish(rows[line, rank], log_probs[line, rank], self.lenpen))
             going = possible & ~ends
             going &= going.cumsum(axis=1) <= width
             # Finished scores, as the totals that a hypothesis of the current length would need.

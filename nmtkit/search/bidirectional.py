@@ -38,29 +38,18 @@ class Bidirectional:
 
     def search(self, job: Job) -> list[list[Hypothesis]]:
         if job.helper is None:
-            raise UsageError(
-                "bidirectional search needs --helper-model, trained with --set right_to_left=true"
-            )
+            raise UsageError("bidirectional search needs --helper-model, trained with --set right_to_left=true")
         beam, wide = Beam(self.beam, self.lenpen), replace(job, nbest=max(self.beam, job.nbest))
         free = [replace(request, constraints=(), required=None) for request in job.requests]
         backward = beam.search(replace(wide, decoder=job.helper, requests=free))
         candidates = []
         for index, (lefts, rights) in enumerate(zip(beam.search(wide), backward, strict=True)):
             starts, ends = [h.tokens for h in lefts], [h.tokens[::-1] for h in rights]
-            new = {
-                *ends,
-                *(joined for start in starts for end in ends for joined in joins(start, end)),
-            }
-            candidates.append(
-                sorted({*starts, *(tokens for tokens in new if _is_allowed(job, index, tokens))})
-            )
+            new = {*ends, *(joined for start in starts for end in ends for joined in joins(start, end))}
+            candidates.append(sorted({*starts, *(tokens for tokens in new if _is_allowed(job, index, tokens))}))
         sources, eos = [request.source for request in job.requests], job.decoder.specials.eos
-        there = score_targets(
-            job.decoder, sources, [[(*c, eos) for c in group] for group in candidates]
-        )
-        back = score_targets(
-            job.helper, sources, [[(*c[::-1], eos) for c in group] for group in candidates]
-        )
+        there = score_targets(job.decoder, sources, [[(*c, eos) for c in group] for group in candidates])
+        back = score_targets(job.helper, sources, [[(*c[::-1], eos) for c in group] for group in candidates])
         return [
             best_of([self._judged(*scored) for scored in zip(*group, strict=True)], job.nbest)
             for group in zip(candidates, there, back, strict=True)
@@ -74,13 +63,9 @@ class Bidirectional:
 def _is_allowed(job: Job, index: int, tokens: Words) -> bool:
     """Whether a search under the request's rules could have written `tokens`."""
     request = job.requests[index]
-    if len(tokens) > request.max_length or (
-        request.required and request.required.status(tokens)[0]
-    ):
+    if len(tokens) > request.max_length or (request.required and request.required.status(tokens)[0]):
         return False
-    for step, token in enumerate(
-        [*tokens, job.decoder.specials.eos] if request.constraints else []
-    ):
+    for step, token in enumerate([*tokens, job.decoder.specials.eos] if request.constraints else []):
         bias = np.zeros((1, job.decoder.vocabulary_size), np.float32)
         for constraint in request.constraints:
             constraint.restrict(np.array([tokens[:step]], dtype=np.int64), bias)

@@ -42,9 +42,7 @@ class NoRepeatedNgram:
         steps = written.shape[1]
         if steps >= self.size:
             ngrams = sliding_window_view(written, self.size, axis=1)  # (rows, count, size)
-            same_start = (ngrams[..., :-1] == written[:, None, steps - self.size + 1 :]).all(
-                axis=-1
-            )
+            same_start = (ngrams[..., :-1] == written[:, None, steps - self.size + 1 :]).all(axis=-1)
             rows, places = np.nonzero(same_start)
             bias[rows, ngrams[rows, places, -1]] = -np.inf
 
@@ -68,14 +66,10 @@ class BannedText:
 
     def __init__(self, phrases: Sequence[str], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._reach = (
-            4 * max(map(len, phrases), default=0) + 1
-        )  # tokens; a character is up to 4 bytes
+        self._reach = 4 * max(map(len, phrases), default=0) + 1  # tokens; a character is up to 4 bytes
         self._pattern = re.compile("|".join(map(whole_words, phrases)) or "(?!)")
         self._closers = [
-            index
-            for index in range(len(vocabulary))
-            if any(_can_end(p, vocabulary.decode([index])) for p in phrases)
+            index for index in range(len(vocabulary)) if any(_can_end(p, vocabulary.decode([index])) for p in phrases)
         ]
 
     def restrict(self, written: Ints, bias: Floats) -> None:

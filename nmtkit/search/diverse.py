@@ -35,9 +35,7 @@ class Diverse:
         count = self.groups or width
         frontier = Frontier(job, self.temperature)
         finished: list[dict[tuple[int, ...], Hypothesis]] = [{} for _ in job.requests]
-        places = np.full(
-            (len(job.requests), count), -(-width // count)
-        )  # a finished hypothesis keeps its place
+        places = np.full((len(job.requests), count), -(-width // count))  # a finished hypothesis keeps its place
         groups: list[int] = []  # of each row; at first, all groups share one row
         while len(frontier):
             ids, log_probs = frontier.candidates(width + 1)
@@ -45,21 +43,10 @@ class Diverse:
             for owner, span in frontier.spans():
                 taken: Counter[int] = Counter()
                 for group in range(count):
-                    rows = np.array(
-                        [
-                            r
-                            for r in range(span.start, span.stop)
-                            if not groups or groups[r] == group
-                        ],
-                        int,
-                    )
-                    penalties = self.strength * sum(
-                        n * (ids[rows] == token) for token, n in taken.items()
-                    )
+                    rows = np.array([r for r in range(span.start, span.stop) if not groups or groups[r] == group], int)
+                    penalties = self.strength * sum(n * (ids[rows] == token) for token, n in taken.items())
                     totals = frontier.totals[rows, None] + log_probs[rows] - penalties
-                    for flat in np.argsort(-totals, axis=None, kind="stable")[
-                        : places[owner, group]
-                    ]:
+                    for flat in np.argsort(-totals, axis=None, kind="stable")[: places[owner, group]]:
                         row, column = rows[flat // ids.shape[1]], flat % ids.shape[1]
                         if log_probs[row, column] == -np.inf:
                             continue

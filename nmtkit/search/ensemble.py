@@ -14,9 +14,7 @@ class DenseState:
     current: Floats  # (rows, vocabulary)
 
     def best(self, k: int, temperature: float, bias: Floats) -> tuple[Ints, Floats]:
-        return top_k(
-            (self.current if temperature == 1 else tempered(self.current, temperature)) + bias, k
-        )
+        return top_k((self.current if temperature == 1 else tempered(self.current, temperature)) + bias, k)
 
     def log_probs(self, ids: Ints | None = None) -> Floats:
         return self.current if ids is None else np.take_along_axis(self.current, ids, 1)

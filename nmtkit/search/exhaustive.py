@@ -49,9 +49,7 @@ class Exhaustive:
             kindest = max((longest + 1) ** self.lenpen, (frontier.steps + 2) ** self.lenpen)
             promising = np.flatnonzero(totals > _bound(found, job.nbest) * kindest)
             room = min(_LEVEL_SCORES // totals.shape[1], left)
-            if (
-                len(promising) > room
-            ):  # exactness is lost, so spread what is left over the steps to come
+            if len(promising) > room:  # exactness is lost, so spread what is left over the steps to come
                 room, exact = min(room, -(-left // max(1, longest - frontier.steps))), False
                 promising = promising[np.argsort(-totals.ravel()[promising], kind="stable")[:room]]
             left -= len(promising)

@@ -54,9 +54,7 @@ class Frontier:
     def distribution(self) -> Floats:
         """(rows, vocabulary) log-probabilities, with the rules applied."""
         log_probs = self._state.log_probs()
-        return (
-            log_probs if self.temperature == 1 else tempered(log_probs, self.temperature)
-        ) + self._bias()
+        return (log_probs if self.temperature == 1 else tempered(log_probs, self.temperature)) + self._bias()
 
     def extend(self, parents: Ints, tokens: Ints, log_probs: Floats) -> None:
         """Replace the rows by these children of theirs, given in the order of their requests."""
@@ -69,12 +67,7 @@ class Frontier:
             self._state.advance(tokens)
 
     def follow(
-        self,
-        parents: Ints,
-        tokens: Ints,
-        log_probs: Floats,
-        finished: list[list[Hypothesis]],
-        lenpen: float,
+        self, parents: Ints, tokens: Ints, log_probs: Floats, finished: list[list[Hypothesis]], lenpen: float
     ) -> None:
         """Like `extend`, but a child that ends goes to its request's list, and a banned one is dropped."""
         possible, ends = log_probs > -np.inf, tokens == self.eos
@@ -108,7 +101,5 @@ def top_k(values: Floats, k: int) -> tuple[Ints, Floats]:
     """The columns and values of each row's k largest, best first."""
     k = min(k, values.shape[1])
     ids = np.sort(np.argpartition(-values, k - 1, axis=1)[:, :k], axis=1)
-    ids = np.take_along_axis(
-        ids, np.argsort(-np.take_along_axis(values, ids, 1), axis=1, kind="stable"), 1
-    )
+    ids = np.take_along_axis(ids, np.argsort(-np.take_along_axis(values, ids, 1), axis=1, kind="stable"), 1)
     return ids, np.take_along_axis(values, ids, 1)

@@ -22,9 +22,7 @@ class Hierarchical:
         if job.helper is None:
             raise UsageError("hierarchical search needs --helper-model, trained to write key words")
         if any(request.required for request in job.requests):
-            raise UsageError(
-                "hierarchical search chooses its own required phrases, and takes no others"
-            )
+            raise UsageError("hierarchical search chooses its own required phrases, and takes no others")
         beam = Beam(self.beam, self.lenpen)
         free = [Request(request.source, request.max_length // 2) for request in job.requests]
         skeletons = beam.search(replace(job, decoder=job.helper, requests=free, nbest=1))
@@ -33,8 +31,6 @@ class Hierarchical:
             words = job.vocabulary.encode_all(job.vocabulary.decode(skeleton.tokens).split())
             while sum(map(len, words)) > request.max_length // 2:  # spelt anew, they can grow
                 words.pop()
-            required = RequiredPhrases(
-                words, job.decoder.specials.eos, request.max_length, ordered=True
-            )
+            required = RequiredPhrases(words, job.decoder.specials.eos, request.max_length, ordered=True)
             requests.append(replace(request, required=required if words else None))
         return beam.search(replace(job, requests=requests))

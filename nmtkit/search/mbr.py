@@ -26,9 +26,7 @@ def pairwise_chrf(texts: Sequence[str]) -> NDArray[np.float64]:
         cells = [
             (row, columns.setdefault((gram, occurrence), len(columns)))
             for row, text in enumerate(texts)
-            for gram, count in Counter(
-                text[i : i + order] for i in range(len(text) - order + 1)
-            ).items()
+            for gram, count in Counter(text[i : i + order] for i in range(len(text) - order + 1)).items()
             for occurrence in range(count)
         ]
         present = np.zeros((len(texts), len(columns)), np.float32)
@@ -63,11 +61,7 @@ class MinimumBayesRisk:
         for drawn in self._sampler().search(replace(job, nbest=max(self.samples, job.nbest))):
             counts = Counter(hypothesis.tokens for hypothesis in drawn)
             distinct = list({hypothesis.tokens: hypothesis for hypothesis in drawn}.values())
-            agreement = pairwise_chrf(
-                [job.vocabulary.decode(hypothesis.tokens) for hypothesis in distinct]
-            )
+            agreement = pairwise_chrf([job.vocabulary.decode(hypothesis.tokens) for hypothesis in distinct])
             expected = agreement @ [counts[hypothesis.tokens] for hypothesis in distinct]
-            results.append(
-                [distinct[index] for index in np.argsort(-expected, kind="stable")[: job.nbest]]
-            )
+            results.append([distinct[index] for index in np.argsort(-expected, kind="stable")[: job.nbest]])
         return results

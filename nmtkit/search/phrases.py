@@ -40,10 +40,7 @@ class RequiredPhrases:
                 unmet.append(phrase)
             elif self.ordered:
                 start = end
-        begun = [
-            (_overlap(written[start:], phrase), phrase)
-            for phrase in unmet[: 1 if self.ordered else None]
-        ]
+        begun = [(_overlap(written[start:], phrase), phrase) for phrase in unmet[: 1 if self.ordered else None]]
         furthest = max((count for count, _ in begun), default=0)
         wanted = {phrase[count] for count, phrase in begun if count == furthest}
         return sum(map(len, unmet)) - furthest, sorted(wanted)
@@ -54,13 +51,9 @@ class RequiredPhrases:
             saved = row[list(wanted)]
             if missing:
                 row[self.eos] = -np.inf
-            if missing and missing + self._slack >= self.max_length - len(
-                tokens
-            ):  # no step is left to spare
+            if missing and missing + self._slack >= self.max_length - len(tokens):  # no step is left to spare
                 row[:] = -np.inf
-            if self.word_parts is not None and any(
-                tokens[-len(p) :] == list(p) for p in self.phrases
-            ):
+            if self.word_parts is not None and any(tokens[-len(p) :] == list(p) for p in self.phrases):
                 row[self.word_parts] = -np.inf
             row[list(wanted)] = saved
 
@@ -75,9 +68,7 @@ def _overlap(written: list[int], phrase: list[int]) -> int:
     return next((n for n in range(len(phrase) - 1, 0, -1) if written[-n:] == phrase[:n]), 0)
 
 
-def search_with_phrases(
-    job: Job, frontier: Frontier, width: int, lenpen: float
-) -> list[list[Hypothesis]]:
+def search_with_phrases(job: Job, frontier: Frontier, width: int, lenpen: float) -> list[list[Hypothesis]]:
     """Beam search with places kept for each degree of progress (Post and Vilar 2018).
 
     A hypothesis that has paid for a required phrase would otherwise lose to those that have not.
@@ -93,18 +84,10 @@ def search_with_phrases(
             for row, token in banks.get(0, [])[:width]:
                 if token == frontier.eos:
                     finished[owner].append(frontier.finish(row, log_probs[row, token], lenpen))
-            going = [
-                [c for c in banks[missing] if c[1] != frontier.eos] for missing in sorted(banks)
-            ]
+            going = [[c for c in banks[missing] if c[1] != frontier.eos] for missing in sorted(banks)]
             kept = [c for c in chain(*zip_longest(*going)) if c][: max(width, 2 * len(banks))]
-            leader = (
-                max((totals[c] for c in going[0] if 0 in banks), default=-np.inf)
-                if going
-                else -np.inf
-            )
-            to_beat = (
-                best_of(finished[owner], width)[-1].score if len(finished[owner]) >= width else None
-            )
+            leader = max((totals[c] for c in going[0] if 0 in banks), default=-np.inf) if going else -np.inf
+            to_beat = best_of(finished[owner], width)[-1].score if len(finished[owner]) >= width else None
             if to_beat is None or leader / (frontier.steps + 1) ** lenpen > to_beat:
                 chosen += kept
         parents, tokens = np.array(chosen, dtype=np.int64).reshape(-1, 2).T
@@ -113,11 +96,7 @@ def search_with_phrases(
 
 
 def _banks(
-    frontier: Frontier,
-    required: RequiredPhrases | None,
-    rows: slice,
-    likeliest: Ints,
-    totals: NDArray[np.float64],
+    frontier: Frontier, required: RequiredPhrases | None, rows: slice, likeliest: Ints, totals: NDArray[np.float64]
 ) -> dict[int, list[Candidate]]:
     """One request's candidates, best first, by the number of required tokens that they still lack."""
     banks = defaultdict(list)
@@ -127,7 +106,4 @@ def _banks(
         for token in sorted({*likeliest[row].tolist(), *wanted}):
             if totals[row, token] > -np.inf:
                 banks[required.status([*written, token])[0] if required else 0].append((row, token))
-    return {
-        missing: sorted(bank, key=lambda candidate: -totals[candidate])
-        for missing, bank in banks.items()
-    }
+    return {missing: sorted(bank, key=lambda candidate: -totals[candidate]) for missing, bank in banks.items()}

@@ -45,9 +45,7 @@ class Sample:
             uniforms = np.stack([generators[owner].random(draws) for owner in frontier.owners])
             columns = draw(log_probs, self.top_p, uniforms).ravel()
             rows = np.arange(len(frontier)).repeat(draws)
-            frontier.follow(
-                rows, ids[rows, columns], log_probs[rows, columns], finished, self.lenpen
-            )
+            frontier.follow(rows, ids[rows, columns], log_probs[rows, columns], finished, self.lenpen)
         return [best_of(hypotheses, job.nbest) for hypotheses in finished]
 
     def _candidates(self, frontier: Frontier) -> tuple[Ints, Floats]:

@@ -12,19 +12,13 @@ def score_targets(
 ) -> list[list[list[float]]]:
     """For each source, for each of its targets, the log-probability of each token given."""
     scores: list[list[list[float]]] = [[[] for _ in group] for group in targets]
-    rows = [
-        (line, target, scores[line][i])
-        for line, group in enumerate(targets)
-        for i, target in enumerate(group)
-    ]
+    rows = [(line, target, scores[line][i]) for line, group in enumerate(targets) for i, target in enumerate(group)]
     state = decoder.start(sources)
     state.advance(np.full(len(sources), decoder.specials.bos))
     # Before any of them is fed, a source's targets all read the same row.
     widest = max(map(len, targets))
     firsts = [[target[0] for target in group] + [0] * (widest - len(group)) for group in targets]
-    for group_scores, values in zip(
-        scores, state.log_probs(np.array(firsts)).tolist(), strict=True
-    ):
+    for group_scores, values in zip(scores, state.log_probs(np.array(firsts)).tolist(), strict=True):
         for target_scores, value in zip(group_scores, values, strict=False):
             target_scores.append(value)
     step = 1
@@ -34,8 +28,6 @@ def score_targets(
         values = state.log_probs(np.array([[target[step]] for _, target, _ in rows]))[:, 0].tolist()
         for (_, _, target_scores), value in zip(rows, values, strict=True):
             target_scores.append(value)
-        rows = [
-            (place, target, target_scores) for place, (_, target, target_scores) in enumerate(rows)
-        ]
+        rows = [(place, target, target_scores) for place, (_, target, target_scores) in enumerate(rows)]
         step += 1
     return scores

@@ -66,9 +66,7 @@ class Task(ABC):
     def describe(cls, options: PreprocessOptions) -> Corpus: ...
 
     @abstractmethod
-    def read(
-        self, path: str, options: PreprocessOptions, dropped: Counter[str]
-    ) -> Iterator[Example]:
+    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
         """Cleaned examples. Whatever is left out is counted in `dropped`, under its reason."""
 
     @abstractmethod

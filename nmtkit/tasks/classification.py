@@ -26,24 +26,17 @@ class Classification(Task):
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
-        self._spellings: dict[
-            str, str
-        ] = {}  # labels match in any case, and keep their first spelling
+        self._spellings: dict[str, str] = {}  # labels match in any case, and keep their first spelling
 
     @classmethod
     def describe(cls, options: PreprocessOptions) -> Corpus:
         lowercase = options.lowercase is not False
         normalizer = replace(
-            options.normalizer("marks"),
-            lowercase=lowercase,
-            split_punctuation=True,
-            split_clitics=True,
+            options.normalizer("marks"), lowercase=lowercase, split_punctuation=True, split_clitics=True
         )
         return Corpus(options.task, cls.columns, source_normalizer=normalizer)
 
-    def read(
-        self, path: str, options: PreprocessOptions, dropped: Counter[str]
-    ) -> Iterator[Example]:
+    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
         for row in read_labelled(path, len(self.columns) == 3, options.table, options.encoding):
             texts = list(map(self.corpus.source_normalizer, row.texts))
             if fault := "no label (-)" if row.label == NO_LABEL else length_fault(texts, options):
@@ -60,12 +53,9 @@ class Classification(Task):
         *texts, labels = zip(*examples, strict=True)
         ids = {label: index for index, label in enumerate(self.corpus.labels)}
         if unknown := set(labels) - ids.keys():
-            raise NmtkitError(
-                f"{split}.label has the new label {excerpt(min(unknown))}; run preprocess again"
-            )
+            raise NmtkitError(f"{split}.label has the new label {excerpt(min(unknown))}; run preprocess again")
         fields = {
-            name: with_eos(vocabularies.source, own)
-            for name, own in zip(("source", "pair"), texts, strict=False)
+            name: with_eos(vocabularies.source, own) for name, own in zip(("source", "pair"), texts, strict=False)
         }
         return {**fields, "label": [[ids[label]] for label in labels]}
 

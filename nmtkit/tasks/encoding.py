@@ -62,13 +62,9 @@ class Encoding:
 
     def origin(self) -> Origin | None:
         path = self.vocabulary_folder / _ORIGIN
-        return (
-            settings.create(Origin, files.read_versioned(path, FORMAT)) if path.exists() else None
-        )
+        return settings.create(Origin, files.read_versioned(path, FORMAT)) if path.exists() else None
 
-    def learn(
-        self, options: VocabularyOptions, chosen: bool, known: Collection[str] = ()
-    ) -> Vocabularies:
+    def learn(self, options: VocabularyOptions, chosen: bool, known: Collection[str] = ()) -> Vocabularies:
         vocabularies = self.learn_only(options, known)
         self.adopt(vocabularies, chosen, options)
         return vocabularies
@@ -79,12 +75,7 @@ class Encoding:
             raise UsageError(f"the {task.corpus.task} task needs --type char")
 
         def learn_from(*sides: int) -> Vocabulary:
-            texts = (
-                t
-                for e in self.work.examples("train")
-                for side in sides
-                for t in task.texts(e)[side]
-            )
+            texts = (t for e in self.work.examples("train") for side in sides for t in task.texts(e)[side])
             return learn_vocabulary(texts, options, task.symbols, known)
 
         if options.joined or task.family != "translation":
@@ -92,9 +83,7 @@ class Encoding:
             return Vocabularies(joined, joined)
         return Vocabularies(learn_from(0), learn_from(1))
 
-    def adopt(
-        self, vocabularies: Vocabularies, chosen: bool, options: VocabularyOptions | None = None
-    ) -> None:
+    def adopt(self, vocabularies: Vocabularies, chosen: bool, options: VocabularyOptions | None = None) -> None:
         origin = Origin(self.work.digest("train"), options, chosen)
         folder = self.vocabulary_folder
         if folder.exists() and self.origin() is None:
@@ -103,18 +92,14 @@ class Encoding:
             vocabularies.save(scratch)
             files.write_json(scratch / _ORIGIN, {"format": FORMAT, **asdict(origin)})
 
-    def vocabularies(
-        self, default: VocabularyOptions | None = None, known: Collection[str] = ()
-    ) -> Vocabularies:
+    def vocabularies(self, default: VocabularyOptions | None = None, known: Collection[str] = ()) -> Vocabularies:
         """The vocabulary, learnt first if it is missing or its text has changed."""
         origin = self.origin()
         if origin is None:
             log.info("building a vocabulary")
             return self.learn(default or self.task.default_vocabulary, chosen=False, known=known)
         if origin.options and origin.text_digest != self.work.digest("train"):
-            log.warning(
-                "the training text has changed since the vocabulary was built; rebuilding it"
-            )
+            log.warning("the training text has changed since the vocabulary was built; rebuilding it")
             options = origin.options if origin.chosen else default or self.task.default_vocabulary
             return self.learn(options, origin.chosen, known)
         return Vocabularies.load(self.vocabulary_folder)
@@ -133,15 +118,10 @@ class Encoding:
         if folder.exists() and not (folder / shards.MANIFEST).exists() and any(folder.iterdir()):
             raise NmtkitError(f"{folder} was not made by nmtkit and is in the way")
         with files.atomic_folder(folder) as scratch:
-            splits = {
-                s: self._write_split(s, vocabularies, scratch, shard_bytes)
-                for s in self.work.splits()
-            }
+            splits = {s: self._write_split(s, vocabularies, scratch, shard_bytes) for s in self.work.splits()}
             special = {"target": len(vocabularies.target), "label": len(self.work.corpus.labels)}
             special["given"] = limits.SEQUENCE_TOKENS
-            bounds = {
-                name: special.get(name, len(vocabularies.source)) for name in splits["train"].tokens
-            }
+            bounds = {name: special.get(name, len(vocabularies.source)) for name in splits["train"].tokens}
             Manifest(*self._digests(), bounds, splits).save(scratch)
         return ShardSet.open(folder)
 
@@ -151,9 +131,7 @@ class Encoding:
     def _digests(self) -> tuple[str, str]:
         return self.work.digest(), Vocabularies.digest(self.vocabulary_folder)
 
-    def _write_split(
-        self, split: str, vocabularies: Vocabularies, folder: Path, shard_bytes: int
-    ) -> Split:
+    def _write_split(self, split: str, vocabularies: Vocabularies, folder: Path, shard_bytes: int) -> Split:
         count = math.ceil(sum(path.stat().st_size for path in self.work.files(split)) / shard_bytes)
         tally, written = _Tally(vocabularies), 0
         with progress.bar(desc=f"binarizing {split}", unit=" examples") as bar:
@@ -162,11 +140,7 @@ class Encoding:
                 while chunk := list(islice(hand, _CHUNK)):
                     parts.append(tally.add(self.task, chunk, split))
                     bar.update(len(chunk))
-                if (
-                    parts
-                    and (fields := shards.join_fields(parts))
-                    and all(len(f.tokens) for f in fields.values())
-                ):
+                if parts and (fields := shards.join_fields(parts)) and all(len(f.tokens) for f in fields.values()):
                     shards.write_shard(shards.shard_path(folder, split, written), fields)
                     written += 1
         if split == "train" and not written:
@@ -186,9 +160,7 @@ def _deal(examples: Iterator[Example], hands: int, folder: Path) -> Iterable[Ite
             columns = len(deck[0])
             for hand, path in enumerate(paths):
                 with path.open("a", encoding="utf-8", newline="\n") as file:
-                    file.writelines(
-                        text + "\n" for example in deck[hand::hands] for text in example
-                    )
+                    file.writelines(text + "\n" for example in deck[hand::hands] for text in example)
         for path in paths:
             yield zip(*[files.read_lines(path)] * columns, strict=True)
 
@@ -203,17 +175,12 @@ class _Tally:
 
     def add(self, task: Task, examples: list[Example], split: str) -> Fields:
         encoded = task.encode(examples, self.vocabularies, split)
-        fits = [
-            max(map(len, row)) <= limits.SEQUENCE_TOKENS
-            for row in zip(*encoded.values(), strict=True)
-        ]
+        fits = [max(map(len, row)) <= limits.SEQUENCE_TOKENS for row in zip(*encoded.values(), strict=True)]
         self.examples += sum(fits)
         self.overlong += len(fits) - sum(fits)
         fields = {}
         for name, rows in encoded.items():
-            fields[name] = field = Ragged.of(
-                [row for row, fit in zip(rows, fits, strict=True) if fit]
-            )
+            fields[name] = field = Ragged.of([row for row, fit in zip(rows, fits, strict=True) if fit])
             self.lengths.setdefault(name, Counter()).update(field.lengths.tolist())
             if name not in _NUMBER_FIELDS:
                 self.unknown += int((field.tokens == self.vocabularies.source.specials.unk).sum())
@@ -228,11 +195,7 @@ class _Tally:
             longest[name] = ordered[int(np.searchsorted(covered, 0.999 * covered[-1]))]
         if self.unknown:
             share = self.unknown / sum(tokens.values())
-            log.warning(
-                f"{split}: {self.unknown:,} tokens ({share:.2%}) are unknown to the vocabulary"
-            )
+            log.warning(f"{split}: {self.unknown:,} tokens ({share:.2%}) are unknown to the vocabulary")
         if self.overlong:
-            log.warning(
-                f"{split}: dropped {self.overlong:,} examples of over {limits.SEQUENCE_TOKENS} tokens"
-            )
+            log.warning(f"{split}: dropped {self.overlong:,} examples of over {limits.SEQUENCE_TOKENS} tokens")
         return Split(shard_count, self.examples, tokens, longest)

@@ -28,31 +28,20 @@ class LanguageModelling(Task):
         normalizer = options.normalizer("apostrophes")
         return Corpus("lm", ("jsonl",), source_normalizer=normalizer, target_normalizer=normalizer)
 
-    def read(
-        self, path: str, options: PreprocessOptions, dropped: Counter[str]
-    ) -> Iterator[Example]:
-        lines = map(
-            self.corpus.target_normalizer,
-            files.read_lines(path, options.encoding, limits.DOCUMENT_BYTES),
-        )
+    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
+        lines = map(self.corpus.target_normalizer, files.read_lines(path, options.encoding, limits.DOCUMENT_BYTES))
         return ((json.dumps(passage, ensure_ascii=False),) for passage in _passages(lines))
 
     def texts(self, example: Example) -> tuple[Sequence[str], Sequence[str]]:
         try:
             return (), [str(json.loads(example[0]))]
         except json.JSONDecodeError as error:
-            raise NmtkitError(
-                "a passage in the work folder is not a JSON string; run preprocess again"
-            ) from error
+            raise NmtkitError("a passage in the work folder is not a JSON string; run preprocess again") from error
 
     def encode(
         self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
     ) -> dict[str, Sequence[Tokens]]:
-        return {
-            "target": with_eos(
-                vocabularies.target, [self.texts(example)[1][0] for example in examples]
-            )
-        }
+        return {"target": with_eos(vocabularies.target, [self.texts(example)[1][0] for example in examples])}
 
 
 def _passages(lines: Iterable[str]) -> Iterator[str]:
@@ -60,16 +49,12 @@ def _passages(lines: Iterable[str]) -> Iterator[str]:
     for line in lines:
         parts = [line + "\n"]
         if len(line) > PASSAGE_CHARACTERS:
-            parts = textwrap.wrap(
-                line + "\n", PASSAGE_CHARACTERS, drop_whitespace=False, replace_whitespace=False
-            )
+            parts = textwrap.wrap(line + "\n", PASSAGE_CHARACTERS, drop_whitespace=False, replace_whitespace=False)
         for part in parts:
             if len(passage) + len(part) > PASSAGE_CHARACTERS and part.strip():
                 yield from [passage] * bool(passage.strip())
                 passage = ""
-            if part.strip() or (
-                passage and not passage.endswith("\n\n")
-            ):  # one blank line marks a paragraph
+            if part.strip() or (passage and not passage.endswith("\n\n")):  # one blank line marks a paragraph
                 passage += part
     if passage.strip():
         yield passage

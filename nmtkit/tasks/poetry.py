@@ -20,9 +20,7 @@ from nmtkit.verse.checking import check
 from nmtkit.verse.fingerprints import LineFingerprints
 from nmtkit.verse.rhymes import rhymes_in
 
-_NOTE = re.compile(
-    r"（[^（）]*）|\([^()]*\)|【[^【】]*】|〖[^〖〗]*〗|〔[^〔〕]*〕|〈[^〈〉]*〉|《[^《》]*》"
-)
+_NOTE = re.compile(r"（[^（）]*）|\([^()]*\)|【[^【】]*】|〖[^〖〗]*〗|〔[^〔〕]*〕|〈[^〈〉]*〉|《[^《》]*》")
 _RESTORED = re.compile(f"\\[([{HAN}]+)\\]")  # an editor's reading of the text, which stays
 _TITLE = re.compile(f"[{HAN}]+")
 _NUMBERING = re.compile("[一二三四五六七八九十]+[首绝咏韵]$|其[一二三四五六七八九十]+$")
@@ -52,16 +50,12 @@ class Poetry(Task):
     def symbols(self) -> Sequence[str]:
         return prompts.symbols()
 
-    def read(
-        self, path: str, options: PreprocessOptions, dropped: Counter[str]
-    ) -> Iterator[Example]:
+    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
         authors = set(map(simplified, options.authors))
         seen: set[int] = set()
         for poem in read_poems(path, options.encoding):
             if options.dynasty and not poem.dynasty:
-                raise NmtkitError(
-                    f"{path}: --dynasty needs a dynasty field, or tang or song in the file's name"
-                )
+                raise NmtkitError(f"{path}: --dynasty needs a dynasty field, or tang or song in the file's name")
             if (options.dynasty or poem.dynasty) != poem.dynasty:
                 dropped["another dynasty"] += 1
             elif authors and simplified(poem.author.strip()) not in authors:
@@ -72,11 +66,7 @@ class Poetry(Task):
                 dropped["duplicate"] += 1
             else:
                 seen.add(fingerprint)
-                yield (
-                    "".join(forms.punctuate(lines)),
-                    _title(poem),
-                    " ".join([poem.dynasty or "any", *_plan(lines)]),
-                )
+                yield ("".join(forms.punctuate(lines)), _title(poem), " ".join([poem.dynasty or "any", *_plan(lines)]))
 
     def key(self, example: Example) -> str:
         # Editions of a poem differ in a character or two, but seldom in the first two rhymes and heads.
@@ -100,8 +90,7 @@ class Poetry(Task):
             # Hints give away characters of the poem, so held-out poems go without.
             hints = _hints(text, title) if split == "train" else {}
             prompt = [
-                vocabulary.ids.get(token, vocabulary.specials.unk)
-                for token in prompts.prompt(plan, dynasty, **hints)
+                vocabulary.ids.get(token, vocabulary.specials.unk) for token in prompts.prompt(plan, dynasty, **hints)
             ]
             targets.append([*prompt, *vocabulary.encode(text), vocabulary.specials.eos])
             given.append([len(prompt)])
@@ -110,12 +99,7 @@ class Poetry(Task):
     def write_extras(self, work: WorkFolder, model_folder: Path) -> None:
         def lines() -> Iterator[str]:
             poems = (example[0] for split in work.splits() for example in work.examples(split))
-            return (
-                line
-                for poem in poems
-                for line in poem.replace("。", "，").split("，")
-                if len(line) in (5, 7)
-            )
+            return (line for poem in poems for line in poem.replace("。", "，").split("，") if len(line) in (5, 7))
 
         LineFingerprints.of(lines(), sum(1 for _ in lines())).save(model_folder)
 
@@ -146,14 +130,8 @@ def _plan(lines: list[str]) -> list[str]:
     if set(map(len, lines)) not in ({5}, {7}) or len(lines) % 2:
         return ["irregular", "any", "any"]
     verdict = check(lines)
-    rhyme = (
-        verdict.rhyme
-        if verdict.rhyme and all(rhymes_in(line[-1], verdict.rhyme) for line in lines[1::2])
-        else None
-    )
-    if (
-        verdict.form and verdict.scheme and len(verdict.faults) <= len(lines) // 4
-    ):  # a slip does not make it free verse
+    rhyme = verdict.rhyme if verdict.rhyme and all(rhymes_in(line[-1], verdict.rhyme) for line in lines[1::2]) else None
+    if verdict.form and verdict.scheme and len(verdict.faults) <= len(lines) // 4:  # a slip does not make it free verse
         return [verdict.form, verdict.scheme, rhyme.name if rhyme else "any"]
     return [f"free{len(lines[0])}", "any", rhyme.name if rhyme else "any"]
 
@@ -164,17 +142,13 @@ def _hints(text: str, title: str) -> dict[str, str]:
     hints, kind = {}, generator.random()
     if kind < 0.15:
         words = [line[start : start + 2] for line in lines for start in (0, 0, 2) if len(line) > 4]
-        hints["words"] = "".join(
-            dict.fromkeys(generator.sample(words, min(len(words), generator.randint(1, 3))))
-        )
+        hints["words"] = "".join(dict.fromkeys(generator.sample(words, min(len(words), generator.randint(1, 3)))))
     elif kind < 0.85:
         hints["title"] = title
     if generator.random() < 0.3:
         spacing, step = generator.choice((("line", 1), ("couplet", 2)))
         hints |= {
-            "heads": "".join(line[0] for line in lines[::step])[
-                : generator.choice((2, 3, 4, 4, 8, 8))
-            ],
+            "heads": "".join(line[0] for line in lines[::step])[: generator.choice((2, 3, 4, 4, 8, 8))],
             "head_spacing": spacing,
         }
     return hints

@@ -52,11 +52,7 @@ def preprocess(inputs: Mapping[str, str], destination: Path, options: Preprocess
 
 
 def _refuse_overwriting(work: WorkFolder, inputs: Iterable[str]) -> None:
-    read = {
-        Path(name).resolve()
-        for path in inputs
-        for name in (path, *(f"{path}.{c}" for c in work.corpus.columns))
-    }
+    read = {Path(name).resolve() for path in inputs for name in (path, *(f"{path}.{c}" for c in work.corpus.columns))}
     earlier = WorkFolder.open(work.path) if (work.path / RECORD).exists() else None
     for split in SPLITS:
         for path in work.files(split):
@@ -65,9 +61,7 @@ def _refuse_overwriting(work: WorkFolder, inputs: Iterable[str]) -> None:
                 raise NmtkitError(f"preprocessing would overwrite {path}; choose another --destdir")
 
 
-def _fill(
-    draft: WorkFolder, task: Task, inputs: Mapping[str, str], options: PreprocessOptions
-) -> Summary:
+def _fill(draft: WorkFolder, task: Task, inputs: Mapping[str, str], options: PreprocessOptions) -> Summary:
     summary = Summary()
     for split, path in inputs.items():
         dropped = summary.dropped[split] = Counter()
@@ -75,12 +69,8 @@ def _fill(
         lenient = replace(options, min_length=1, max_length=limits.SEQUENCE_TOKENS, max_ratio=None)
         examples = task.read(path, lenient if split == "test" else options, dropped)
         if split == "train":
-            examples = _observed(
-                islice(examples, options.max_examples), task, summary, options.seed
-            )
-        labelled = (
-            (split, example) for example in progress.bar(examples, desc=split, unit=" examples")
-        )
+            examples = _observed(islice(examples, options.max_examples), task, summary, options.seed)
+        labelled = ((split, example) for example in progress.bar(examples, desc=split, unit=" examples"))
         summary.kept |= _write(draft, labelled)
         if split not in summary.kept:
             reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.items())
@@ -89,15 +79,11 @@ def _fill(
         summary.kept |= _split_off_validation(draft, task, summary.kept["train"], options)
     summary.findings += _overlaps(draft, task, [split for split in inputs if split != "train"])
     for split in draft.splits():
-        summary.findings += [
-            f"{split}: {finding}" for finding in task.findings(draft.examples(split))
-        ]
+        summary.findings += [f"{split}: {finding}" for finding in task.findings(draft.examples(split))]
     return summary
 
 
-def _observed(
-    examples: Iterable[Example], task: Task, summary: Summary, seed: int
-) -> Iterator[Example]:
+def _observed(examples: Iterable[Example], task: Task, summary: Summary, seed: int) -> Iterator[Example]:
     generator = random.Random(seed)
     for seen, example in enumerate(examples, 1):
         summary.lengths[task.length(example)] += 1
@@ -113,9 +99,7 @@ def _write(work: WorkFolder, examples: Iterable[tuple[str, Example]]) -> Counter
         outputs = {}
         for split, example in examples:
             if split not in outputs:
-                opened = (
-                    path.open("w", encoding="utf-8", newline="\n") for path in work.files(split)
-                )
+                opened = (path.open("w", encoding="utf-8", newline="\n") for path in work.files(split))
                 outputs[split] = [stack.enter_context(file) for file in opened]
             for file, text in zip(outputs[split], example, strict=True):
                 file.write(text + "\n")
@@ -123,9 +107,7 @@ def _write(work: WorkFolder, examples: Iterable[tuple[str, Example]]) -> Counter
     return counts
 
 
-def _split_off_validation(
-    draft: WorkFolder, task: Task, total: int, options: PreprocessOptions
-) -> Counter[str]:
+def _split_off_validation(draft: WorkFolder, task: Task, total: int, options: PreprocessOptions) -> Counter[str]:
     """Hold out the examples whose keys hash lowest, so equal keys always fall together."""
     size = options.valid_size
     if size is None:
@@ -134,22 +116,16 @@ def _split_off_validation(
         return Counter()
 
     def rank(example: Example) -> bytes:
-        return hashlib.blake2b(
-            f"{options.seed} {task.key(example)}".encode(), digest_size=8
-        ).digest()
+        return hashlib.blake2b(f"{options.seed} {task.key(example)}".encode(), digest_size=8).digest()
 
     whole = WorkFolder(draft.path / "whole", draft.corpus)
     whole.path.mkdir()
     for path in draft.files("train"):
         path.rename(whole.path / path.name)
     threshold = heapq.nsmallest(size, map(rank, whole.examples("train")))[-1]
-    counts = _write(
-        draft, (("valid" if rank(e) <= threshold else "train", e) for e in whole.examples("train"))
-    )
+    counts = _write(draft, (("valid" if rank(e) <= threshold else "train", e) for e in whole.examples("train")))
     if not counts["train"]:
-        raise NmtkitError(
-            f"holding out {size} of {total} examples leaves none to train on; lower --valid-size"
-        )
+        raise NmtkitError(f"holding out {size} of {total} examples leaves none to train on; lower --valid-size")
     return counts
 
 
@@ -166,9 +142,7 @@ def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
         return draft
     labels = {example[-1] for example in draft.examples("train")}
     if not 2 <= len(labels) <= limits.LABELS:
-        raise NmtkitError(
-            f"the training data has {len(labels):,} labels; a classifier needs 2 to {limits.LABELS:,}"
-        )
+        raise NmtkitError(f"the training data has {len(labels):,} labels; a classifier needs 2 to {limits.LABELS:,}")
     labels.update(example[-1] for split in draft.splits()[1:] for example in draft.examples(split))
     return replace(draft, corpus=replace(task.corpus, labels=in_usual_order(labels)))
 

@@ -28,19 +28,13 @@ class Translation(Task):
             raise UsageError("the two languages name the two files, so they must differ")
         for code in (source, target):
             if not re.fullmatch(r"[\w-]+", code):
-                raise UsageError(
-                    f"a language code has only letters, digits, - and _, unlike {code!r}"
-                )
+                raise UsageError(f"a language code has only letters, digits, - and _, unlike {code!r}")
         normalizers = options.normalizer("marks"), options.normalizer("apostrophes")
         return Corpus("translation", (source, target), source, target, *normalizers)
 
-    def read(
-        self, path: str, options: PreprocessOptions, dropped: Counter[str]
-    ) -> Iterator[Example]:
+    def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
         corpus = self.corpus
-        for source, target in read_pairs(
-            path, (corpus.columns[0], corpus.columns[1]), options.encoding, dropped
-        ):
+        for source, target in read_pairs(path, (corpus.columns[0], corpus.columns[1]), options.encoding, dropped):
             pair = corpus.source_normalizer(source), corpus.target_normalizer(target)
             if fault := length_fault(pair, options):
                 dropped[fault] += 1
@@ -54,7 +48,4 @@ class Translation(Task):
         self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
     ) -> dict[str, Sequence[Tokens]]:
         sources, targets = zip(*examples, strict=True)
-        return {
-            "source": with_eos(vocabularies.source, sources),
-            "target": with_eos(vocabularies.target, targets),
-        }
+        return {"source": with_eos(vocabularies.source, sources), "target": with_eos(vocabularies.target, targets)}

@@ -8,9 +8,7 @@ from typing import Literal
 from nmtkit.text import chinese
 
 # Colour codes, controls, soft hyphens, direction marks and zero-width spaces. Joiners spell words, so they stay.
-_INVISIBLE = re.compile(
-    "\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]"
-)
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u200f\u202a-\u202e\u2060\ufeff]")
 # Ligatures and full-width letters and digits. NFKC would also flatten x² and Chinese commas.
 _TYPOGRAPHIC = re.compile("[\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ]+")
 _APOSTROPHE = re.compile(r"(?<=[A-Za-zÀ-ɏ])[’‘ʼ´`′](?=[A-Za-zÀ-ɏ])")

@@ -4,9 +4,7 @@ import re
 from collections.abc import Callable
 
 _POSSIBLE_END = re.compile(r"[.!?…;。！？．؟۔।॥։።].*\w")
-_BREAKS = [
-    re.compile(pattern) for pattern in (r"[;:；：]\s|[；：]", r",\s|[，、]", r"\s", r"(?s).")
-]
+_BREAKS = [re.compile(pattern) for pattern in (r"[;:；：]\s|[；：]", r",\s|[，、]", r"\s", r"(?s).")]
 _WINDOW = 20_000  # characters given to the splitter at once, which keeps its time linear
 
 
@@ -32,10 +30,7 @@ def split_to_fit(text: str, fits: Callable[[str], bool]) -> list[str]:
         return [text]
     middle, reach = len(text) // 2, len(text) // 4
     for pattern in _BREAKS:
-        cuts = [
-            found.end()
-            for found in pattern.finditer(text, max(0, middle - reach - 1), middle + reach)
-        ]
+        cuts = [found.end() for found in pattern.finditer(text, max(0, middle - reach - 1), middle + reach)]
         if cuts:
             break
     cut = min(cuts, key=lambda position: abs(position - middle))

@@ -84,11 +84,7 @@ class ListVocabulary(Vocabulary):
         return self.tokens[index]
 
     def save(self, folder: Path, name: str) -> None:
-        self._write(
-            folder,
-            name,
-            _Stored(self.unit, self.specials, tuple(self.tokens[len(SPECIAL_TOKENS) :])),
-        )
+        self._write(folder, name, _Stored(self.unit, self.specials, tuple(self.tokens[len(SPECIAL_TOKENS) :])))
 
 
 def split_units(text: str, unit: str) -> list[str]:

@@ -13,13 +13,7 @@ from nmtkit import limits
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Specials
 from nmtkit.settings import require_range
-from nmtkit.text.vocabulary import (
-    SPECIAL_TOKENS,
-    ListVocabulary,
-    SubwordVocabulary,
-    Vocabulary,
-    split_units,
-)
+from nmtkit.text.vocabulary import SPECIAL_TOKENS, ListVocabulary, SubwordVocabulary, Vocabulary, split_units
 
 _SAMPLE_CHARACTERS = 30_000_000
 _COUNTED_TYPES = 3_000_000
@@ -41,10 +35,7 @@ class VocabularyOptions:
 
 
 def learn_vocabulary(
-    texts: Iterable[str],
-    options: VocabularyOptions,
-    symbols: Sequence[str] = (),
-    known: Collection[str] = (),
+    texts: Iterable[str], options: VocabularyOptions, symbols: Sequence[str] = (), known: Collection[str] = ()
 ) -> Vocabulary:
     """`symbols` are always listed; `known` words, which have vectors, need no `min_freq`."""
     if options.type in ("bpe", "unigram"):
@@ -54,9 +45,7 @@ def learn_vocabulary(
     tokens = [*symbols, *(t for t in ranked if counts[t] >= options.min_freq or t in known)]
     tokens += sorted(set(known) - set(tokens))
     size = (options.size or limits.VOCABULARY) - len(SPECIAL_TOKENS)
-    return ListVocabulary(
-        "word" if options.type == "word" else "char", tokens[: max(size, len(symbols))]
-    )
+    return ListVocabulary("word" if options.type == "word" else "char", tokens[: max(size, len(symbols))])
 
 
 def _count(texts: Iterable[str], unit: str) -> Counter[str]:
@@ -120,8 +109,6 @@ def _learn_subwords(texts: Iterable[str], options: VocabularyOptions) -> Vocabul
         )
     except (RuntimeError, ValueError) as error:
         needed = len(alphabet) + _BYTES + len(SPECIAL_TOKENS) + 1
-        cause = (
-            f"its characters and the bytes alone need --size {needed}" if size < needed else error
-        )
+        cause = f"its characters and the bytes alone need --size {needed}" if size < needed else error
         raise NmtkitError(f"cannot learn {size} subwords from this text: {cause}") from error
     return SubwordVocabulary(model.getvalue(), specials)

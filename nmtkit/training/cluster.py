@@ -44,9 +44,7 @@ class Cluster:
         if self.leads:
             self.total([0])
 
-    def _reduce(
-        self, values: list[float], operation: distributed.ReduceOp.RedOpType
-    ) -> list[float]:
+    def _reduce(self, values: list[float], operation: distributed.ReduceOp.RedOpType) -> list[float]:
         tensor = torch.tensor(values, dtype=torch.float64)
         distributed.all_reduce(tensor, operation)
         return tensor.tolist()
@@ -60,9 +58,7 @@ def join_cluster(device: torch.device) -> Iterator[Cluster]:
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)
-    distributed.init_process_group(
-        "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE
-    )
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
         yield Cluster(device, distributed.get_rank(), distributed.get_world_size())
     finally:

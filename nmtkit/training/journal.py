@@ -16,11 +16,7 @@ class Journal:
         self._path = save_dir / LOG
         # A killed run logged past its last save, perhaps in half a line; those updates come again.
         whole_lines = self._path.read_bytes().split(b"\n")[:-1] if self._path.exists() else []
-        records = [
-            files.parse_json(line.decode(errors="replace"), self._path)
-            for line in whole_lines
-            if line
-        ]
+        records = [files.parse_json(line.decode(errors="replace"), self._path) for line in whole_lines if line]
         self._records = [record for record in records if record["update"] <= resumed_at]
         files.write_lines(self._path, map(json.dumps, self._records))
         self._board = _open_board(tensorboard_dir) if tensorboard_dir else None
@@ -41,11 +37,7 @@ class Journal:
         if self._board:
             self._board.close()
         curves = {
-            split: [
-                (record["update"], record["loss"])
-                for record in self._records
-                if record["split"] == split
-            ]
+            split: [(record["update"], record["loss"]) for record in self._records if record["split"] == split]
             for split in ("train", "valid")
         }
         if curves["train"]:

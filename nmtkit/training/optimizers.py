@@ -70,9 +70,7 @@ class Muon(torch.optim.Optimizer):
             torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * size)
 
 
-def build_optimizers(
-    network: nn.Module, recipe: Recipe, dtype: torch.dtype
-) -> list[torch.optim.Optimizer]:
+def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
     hidden, tables, vectors = [], [], []
     for name, parameter in network.named_parameters():
         if not parameter.requires_grad:

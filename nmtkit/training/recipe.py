@@ -79,18 +79,9 @@ class Planner:
             fitted = self._shape()._asdict()
             if self.architecture.family == "lm":
                 fitted["decoder_layers"] += fitted.pop("encoder_layers") - 1
-            if (
-                "width" in self.options.set
-            ):  # the heads and the feed-forward width follow the user's
-                width = settings.checked(type(self.architecture.settings), self.options.set)[
-                    "width"
-                ]
-                fitted |= {
-                    "ffn": 0,
-                    "heads": next(
-                        (h for h in (max(4, width // 64), 4, 2) if width % (2 * h) == 0), 1
-                    ),
-                }
+            if "width" in self.options.set:  # the heads and the feed-forward width follow the user's
+                width = settings.checked(type(self.architecture.settings), self.options.set)["width"]
+                fitted |= {"ffn": 0, "heads": next((h for h in (max(4, width // 64), 4, 2) if width % (2 * h) == 0), 1)}
         chosen = settings.update(self.architecture.settings, fitted | self.options.set)
         if "dropout" in self.architecture.fitted and "dropout" not in self.options.set:
             chosen = settings.update(chosen, {"dropout": self._dropout(self._weights(chosen))})
@@ -127,9 +118,7 @@ class Planner:
             values.setdefault("lr", 1e-4)
         elif values["optimizer"] == "adam":
             values.setdefault("lr", 0.002)
-        values.setdefault(
-            "lr", (0.008 if family == "classification" else 0.01) * min(1, (2e6 / weights) ** 0.4)
-        )
+        values.setdefault("lr", (0.008 if family == "classification" else 0.01) * min(1, (2e6 / weights) ** 0.4))
         return settings.create(Recipe, values)
 
     def _weights(self, shape: Any) -> int:
@@ -152,24 +141,14 @@ class Planner:
             shape
             for shape in _LADDER
             if (weights := self._weights(shape)) <= cap
-            and (
-                not self.options.max_minutes
-                or self._tokens_seen(weights) >= _TOKENS_PER_WEIGHT * weights
-            )
+            and (not self.options.max_minutes or self._tokens_seen(weights) >= _TOKENS_PER_WEIGHT * weights)
         ]
         return affordable[-1] if affordable else _LADDER[0]
 
     def _dropout(self, weights: int) -> float:
         epochs = self._tokens_seen(weights) / self.corpus_tokens
         pressure = epochs * min(1, weights / (4 * self.corpus_tokens)) ** 0.5
-        return next(
-            (
-                rate
-                for bound, rate in ((3, 0.0), (7, 0.05), (14, 0.1), (28, 0.2))
-                if pressure < bound
-            ),
-            0.3,
-        )
+        return next((rate for bound, rate in ((3, 0.0), (7, 0.05), (14, 0.1), (28, 0.2)) if pressure < bound), 0.3)
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:

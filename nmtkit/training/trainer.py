@@ -74,15 +74,11 @@ class Trainer:
         self._validation_seconds = 0.0
         self._journal = None
         if self.cluster.leads:
-            self._journal = Journal(
-                self.folder.path, self.progress.updates, self.options.tensorboard_logdir
-            )
+            self._journal = Journal(self.folder.path, self.progress.updates, self.options.tensorboard_logdir)
 
     def train(self) -> None:
         if self.progress.updates and self._is_done():
-            log.info(
-                f"nothing to do: the run stopped at update {self.progress.updates}; raise its limit to go on"
-            )
+            log.info(f"nothing to do: the run stopped at update {self.progress.updates}; raise its limit to go on")
             return
         shape = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
         with self._deferred_signals(), progress.bar(total=1.0, bar_format=shape) as self._bar:
@@ -94,9 +90,7 @@ class Trainer:
         if self._journal:
             self._journal.close()
         if self._signal:
-            log.info(
-                f"stopped and saved at update {self.progress.updates}; the same command resumes"
-            )
+            log.info(f"stopped and saved at update {self.progress.updates}; the same command resumes")
             raise Interrupted(self._signal)
 
     def _updates(self) -> Iterator[tuple[list[Batch], bool]]:
@@ -130,9 +124,7 @@ class Trainer:
         """Log, validate and save as they fall due; true when it is time to stop."""
         state, options = self.progress, self.options
         # All processes take one clock and one signal, and so make the same decisions.
-        state.seconds, signalled = self.cluster.greatest(
-            [time.monotonic() - self._clock_zero, self._signal]
-        )
+        state.seconds, signalled = self.cluster.greatest([time.monotonic() - self._clock_zero, self._signal])
         done, scheduled = self._is_done(), self._validation_is_due(ends_epoch)
         if state.updates % options.log_interval == 0 or done or scheduled or signalled:
             self._report()
@@ -155,13 +147,9 @@ class Trainer:
         if options.max_update:
             shares.append(state.updates / options.max_update)
         if options.max_epoch:
-            shares.append(
-                (state.epochs + state.examples / self._splits["train"].examples) / options.max_epoch
-            )
+            shares.append((state.epochs + state.examples / self._splits["train"].examples) / options.max_epoch)
         if options.max_minutes and state.updates:
-            closing = (
-                min(_CLOSING_SECONDS, 3 * options.max_minutes) + self._closing_validation_seconds()
-            )
+            closing = min(_CLOSING_SECONDS, 3 * options.max_minutes) + self._closing_validation_seconds()
             span = 60 * options.max_minutes - closing - self._first_second
             shares.append((state.seconds - self._first_second) / span if span > 0 else 1.0)
         return max(shares)
@@ -171,9 +159,7 @@ class Trainer:
             return self._validation_seconds
         epochs = self.progress.epochs + self.progress.examples / self._splits["train"].examples
         epoch_seconds = (self.progress.seconds - self._first_second) / epochs
-        guess = (
-            0.4 * epoch_seconds * self._splits["valid"].examples / self._splits["train"].examples
-        )
+        guess = 0.4 * epoch_seconds * self._splits["valid"].examples / self._splits["train"].examples
         return min(guess, 6 * (self.options.max_minutes or 0))
 
     def _is_done(self) -> bool:
@@ -201,11 +187,7 @@ class Trainer:
         self._bar.set_description_str(f"epoch {self.progress.epochs + 1}, {self._status}")
 
     def _validate(self, scheduled: bool) -> None:
-        state, began, metric = (
-            self.progress,
-            time.monotonic(),
-            self.run.recipe.best_checkpoint_metric,
-        )
+        state, began, metric = (self.progress, time.monotonic(), self.run.recipe.best_checkpoint_metric)
         self._require_finite(self.learner.is_finite())
         scores: dict[str, float] = {}
         if "valid" in self._splits:
@@ -215,17 +197,11 @@ class Trainer:
         if self.cluster.leads:
             scores |= self.inspect(self.learner.averaged)
         shown = "".join(f", valid {name} {value:.3f}" for name, value in scores.items())
-        log.info(
-            f"update {state.updates}, {state.epochs} epochs, {state.seconds:.0f} s: {self._status}{shown}"
-        )
+        log.info(f"update {state.updates}, {state.epochs} epochs, {state.seconds:.0f} s: {self._status}{shown}")
         if scores:
             self._record("valid", scores)
-        own = (
-            scores.get(metric, 0.0) * (1 if metric == "loss" else -1) if self.cluster.leads else 0.0
-        )
-        score, self._validation_seconds = self.cluster.total(
-            [own, (time.monotonic() - began) / self.cluster.size]
-        )
+        own = scores.get(metric, 0.0) * (1 if metric == "loss" else -1) if self.cluster.leads else 0.0
+        score, self._validation_seconds = self.cluster.total([own, (time.monotonic() - began) / self.cluster.size])
         improved = not scores or state.best is None or score <= state.best
         if improved:
             self._publish()
@@ -248,9 +224,7 @@ class Trainer:
         if self.cluster.leads:
             checkpoint.save_state(self.folder.path, self.run, self.learner.state())
             self.folder.save_description()
-        if (
-            self.progress.best is None and self.progress.updates
-        ):  # a usable model before any validation
+        if self.progress.best is None and self.progress.updates:  # a usable model before any validation
             self._publish()
 
     def _require_finite(self, finite: bool) -> None:
@@ -264,9 +238,7 @@ class Trainer:
         state = self.progress
         if self._journal:
             where = {"update": state.updates, "epoch": state.epochs, "tokens": state.tokens}
-            self._journal.add(
-                {"split": split, **where, "seconds": round(state.seconds, 2), **values}
-            )
+            self._journal.add({"split": split, **where, "seconds": round(state.seconds, 2), **values})
 
     @contextmanager
     def _deferred_signals(self) -> Iterator[None]:
@@ -275,11 +247,7 @@ class Trainer:
         def note(number: int, _: object) -> None:
             self._signal = number
 
-        caught = (
-            (signal.SIGINT, signal.SIGTERM)
-            if threading.current_thread() is threading.main_thread()
-            else ()
-        )
+        caught = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
         earlier = {number: signal.signal(number, note) for number in caught}
         try:
             yield

@@ -39,23 +39,17 @@ class Lexicon:
     def __init__(self, vocabulary: ListVocabulary, corpus: LineFingerprints) -> None:
         self.vocabulary, self.corpus = vocabulary, corpus
         tones = [tones_of(token) if _is_usable(token) else "" for token in vocabulary.tokens]
-        self.takes = np.array(
-            [[tone in own for own in tones] for tone in (LEVEL, OBLIQUE)]
-        )  # (2, vocabulary)
+        self.takes = np.array([[tone in own for own in tones] for tone in (LEVEL, OBLIQUE)])  # (2, vocabulary)
         self.code_points = np.array([ord(token[0]) for token in vocabulary.tokens])
         # By whether level, and whether oblique, is allowed: (2, 2, vocabulary).
-        allowed = np.array(
-            [[np.zeros_like(self.takes[0]), self.takes[1]], [self.takes[0], self.takes.any(axis=0)]]
-        )
+        allowed = np.array([[np.zeros_like(self.takes[0]), self.takes[1]], [self.takes[0], self.takes.any(axis=0)]])
         self.tone_bias = np.where(allowed, 0, -np.inf).astype(np.float32)
         self.fillers = [self.id_of(character) for character in _FILLERS]
         self.members = cache(self._members)
 
     def _members(self, group: RhymeGroup) -> Ints:
         ids = self.vocabulary.ids
-        return np.array(
-            [ids[c] for c in group.characters if c in ids and _is_usable(c)], dtype=np.int64
-        )
+        return np.array([ids[c] for c in group.characters if c in ids and _is_usable(c)], dtype=np.int64)
 
     def id_of(self, token: str) -> int:
         ids = self.vocabulary.ids
@@ -72,27 +66,18 @@ class _Slot:
 
 
 class VerseAutomaton:
-    def __init__(
-        self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str], avoided: str = ""
-    ) -> None:
+    def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str], avoided: str = "") -> None:
         self.lexicon, self.plan, self.layout = lexicon, plan, plan.layout
         self._avoided = [lexicon.id_of(character) for character in avoided]
         self._slots = [_Slot(forced=lexicon.id_of(token)) for token in prompt]
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
-        for line, (opening, length) in enumerate(
-            zip(self.layout.openings, self.layout.lengths, strict=True)
-        ):
+        for line, (opening, length) in enumerate(zip(self.layout.openings, self.layout.lengths, strict=True)):
             self.spans.append(slice(len(self._slots), len(self._slots) + length))
-            self._slots += [
-                _Slot(line, place, lexicon.id_of(character))
-                for place, character in enumerate(opening)
-            ]
+            self._slots += [_Slot(line, place, lexicon.id_of(character)) for place, character in enumerate(opening)]
             self._slots += [_Slot(line, place) for place in range(len(opening), length)]
             self._slots.append(_Slot(forced=lexicon.id_of("，。"[line % 2])))
-        self._given = [
-            slot.forced for slot in self._slots if slot.line >= 0 and slot.forced is not None
-        ]
+        self._given = [slot.forced for slot in self._slots if slot.line >= 0 and slot.forced is not None]
 
     def __len__(self) -> int:
         return len(self._slots)
@@ -127,18 +112,12 @@ class VerseAutomaton:
         if not patterns:
             bias += self.lexicon.tone_bias[1, 1]
             return
-        oblique = np.array(
-            [[tone == OBLIQUE for tone in pattern] for pattern in patterns], dtype=int
-        )
+        oblique = np.array([[tone == OBLIQUE for tone in pattern] for pattern in patterns], dtype=int)
         given = len(self.layout.openings[slot.line])
         chosen = written[:, self.spans[slot.line].start + given :]  # (rows, generated so far)
-        alive = self.lexicon.takes[oblique[:, given : slot.place], chosen[:, None]].all(
-            axis=2
-        )  # (rows, patterns)
+        alive = self.lexicon.takes[oblique[:, given : slot.place], chosen[:, None]].all(axis=2)  # (rows, patterns)
         next_tones = oblique[:, slot.place]
-        may: NDArray[np.int_] = np.array(
-            [alive[:, next_tones == tone].any(axis=1) for tone in (0, 1)], dtype=int
-        )
+        may: NDArray[np.int_] = np.array([alive[:, next_tones == tone].any(axis=1) for tone in (0, 1)], dtype=int)
         bias += self.lexicon.tone_bias[may[0], may[1]]
 
     def _discourage_repeats(self, slot: _Slot, written: Ints, bias: Floats) -> None:
@@ -167,6 +146,4 @@ class VerseAutomaton:
         points = self.lexicon.code_points
         allowed = np.flatnonzero((bias > -np.inf).any(axis=0))
         starts = hash_rows(points[written[:, self.spans[slot.line].start :]])
-        bias[:, allowed] -= _ALL_BUT_BANNED * self.lexicon.corpus.holds(
-            extend_hashes(starts[:, None], points[allowed])
-        )
+        bias[:, allowed] -= _ALL_BUT_BANNED * self.lexicon.corpus.holds(extend_hashes(starts[:, None], points[allowed]))

@@ -40,9 +40,7 @@ class Verdict:
         return [
             f"lines {line} and {line + 1} should be parallel, but both have {mine} at place {place}"
             for line in (forms.parallel_lines(len(self.lines)) if self.form else ())
-            for place, (mine, theirs) in enumerate(
-                zip(self.lines[line], self.lines[line - 1], strict=False), 1
-            )
+            for place, (mine, theirs) in enumerate(zip(self.lines[line], self.lines[line - 1], strict=False), 1)
             if mine == theirs
         ]
 
@@ -65,9 +63,7 @@ def check(lines: Sequence[str]) -> Verdict:
     ]
     if form is None:
         wanted = "regulated verse has 4, 8 or more lines, in couplets, of 5 or 7"
-        faults.insert(
-            0, Fault("shape", None, f"{len(lines)} lines of {length} characters; {wanted}")
-        )
+        faults.insert(0, Fault("shape", None, f"{len(lines)} lines of {length} characters; {wanted}"))
     rhyme = main_rhyme(lines, level_only=form is not None)
     if length not in (5, 7):
         return Verdict(lines, None, None, rhyme, faults)
@@ -83,11 +79,7 @@ def main_rhyme(lines: Sequence[str], level_only: bool = False) -> RhymeGroup | N
     """The group that most even lines end in; the first line breaks a tie."""
     votes = Counter(group for line in lines[1::2] for group in groups_of(line[-1]))
     opening = groups_of(lines[0][-1]) if lines else ()
-    return max(
-        votes,
-        key=lambda g: (g.is_level and level_only, votes[g], g.is_level, g in opening),
-        default=None,
-    )
+    return max(votes, key=lambda g: (g.is_level and level_only, votes[g], g.is_level, g in opening), default=None)
 
 
 @lru_cache(maxsize=1 << 16)

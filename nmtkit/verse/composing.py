@@ -33,41 +33,29 @@ class Critic:
         centred = embeddings - embeddings.mean(axis=0)
         return cls(centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-9))
 
-    def score(
-        self, automaton: VerseAutomaton, tokens: Ints, log_probs: Floats
-    ) -> NDArray[np.float64]:
+    def score(self, automaton: VerseAutomaton, tokens: Ints, log_probs: Floats) -> NDArray[np.float64]:
         """For drafts (rows, steps) that end with a whole line: the merit of an average line, (rows,)."""
         spans = [span for span in automaton.spans if span.stop <= tokens.shape[1]]
         lines = [tokens[:, span] for span in spans]
         # A vocabulary is listed by frequency, so an id is a rank.
-        rarity = sum(
-            np.log(line.clip(_COMMONPLACE, _OBSCURE) / _COMMONPLACE).sum(axis=1) for line in lines
-        )
+        rarity = sum(np.log(line.clip(_COMMONPLACE, _OBSCURE) / _COMMONPLACE).sum(axis=1) for line in lines)
         costs = -log_probs[:, spans[0].start :].astype(np.float64)
         merit = _RARITY * rarity - (costs + (costs - _JARRING).clip(min=0)).sum(axis=1)
         vectors = [self.meanings[line] for line in lines]  # each (rows, length, width)
         for second in forms.parallel_lines(len(automaton.spans)) if automaton.plan.scheme else ():
             if second < len(lines) and lines[second].shape == lines[second - 1].shape:
-                merit += _PARALLELISM * (vectors[second] * vectors[second - 1]).sum(axis=2).clip(
-                    max=0.4
-                ).sum(axis=1)
+                merit += _PARALLELISM * (vectors[second] * vectors[second - 1]).sum(axis=2).clip(max=0.4).sum(axis=1)
         subjects = [vector.mean(axis=1) for vector in vectors]
         for later in range(2, len(lines)):
-            merit += _DRIFT * _cosine(
-                subjects[later], np.mean(subjects[: later - later % 2], axis=0)
-            )
+            merit += _DRIFT * _cosine(subjects[later], np.mean(subjects[: later - later % 2], axis=0))
         return merit / len(lines)
 
 
 def _cosine(a: Floats, b: Floats) -> Floats:
-    return (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)).clip(
-        min=1e-9
-    )
+    return (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)).clip(min=1e-9)
 
 
-def compose(
-    job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sampler: Sample
-) -> list[list[Hypothesis]]:
+def compose(job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sampler: Sample) -> list[list[Hypothesis]]:
     """For each request, `job.nbest` drafts. After each line, copies of the best replace the rest."""
     frontier = Frontier(job, sampler.temperature)
     generator = np.random.default_rng(job.requests[0].seed)
@@ -75,31 +63,20 @@ def compose(
     while len(frontier):
         ids, log_probs = frontier.candidates(sampler.top_k or job.decoder.vocabulary_size)
         rows = np.concatenate(
-            [
-                _drafts(frontier, span, automata[owner], critic, job.nbest)
-                for owner, span in frontier.spans()
-            ]
+            [_drafts(frontier, span, automata[owner], critic, job.nbest) for owner, span in frontier.spans()]
         )
         columns = draw(log_probs[rows], sampler.top_p, generator.random((len(rows), 1)))[:, 0]
         frontier.follow(rows, ids[rows, columns], log_probs[rows, columns], finished, lenpen=1.0)
     return finished
 
 
-def _drafts(
-    frontier: Frontier, span: slice, automaton: VerseAutomaton, critic: Critic, count: int
-) -> Ints:
+def _drafts(frontier: Frontier, span: slice, automaton: VerseAutomaton, critic: Critic, count: int) -> Ints:
     """The rows that go on, with repeats for those that branch."""
     rows = np.arange(span.start, span.stop)
     if frontier.steps == automaton.spans[0].start:
         return rows.repeat(count)
-    if any(
-        frontier.steps == line.stop + 1 for line in automaton.spans[:-1]
-    ):  # past the punctuation
-        merit = critic.score(
-            automaton, frontier.tokens[span], frontier.log_probs[span] * frontier.temperature
-        )
-        best = rows[
-            np.argsort(-merit, kind="stable")[: max(1, round(len(rows) * _SURVIVING_SHARE))]
-        ]
+    if any(frontier.steps == line.stop + 1 for line in automaton.spans[:-1]):  # past the punctuation
+        merit = critic.score(automaton, frontier.tokens[span], frontier.log_probs[span] * frontier.temperature)
+        best = rows[np.argsort(-merit, kind="stable")[: max(1, round(len(rows) * _SURVIVING_SHARE))]]
         return np.sort(np.resize(best, len(rows)))
     return rows

@@ -44,9 +44,7 @@ class LineFingerprints:
         while chunk := list(islice(lines, 100_000)):
             for length in set(map(len, chunk)):
                 text = "".join(line for line in chunk if len(line) == length)
-                hashes = hash_rows(
-                    np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length)
-                )
+                hashes = hash_rows(np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length))
                 for probe in range(_PROBES):
                     np.bitwise_or.at(built.bits, *built._place(hashes, probe))
         return built

@@ -54,18 +54,12 @@ def patterns(kind: str, length: int) -> tuple[str, ...]:
     if length != 7:
         return _PATTERNS[kind] if length == 5 else ()
     opposite = {LEVEL: OBLIQUE, OBLIQUE: LEVEL}
-    return tuple(
-        first + opposite[rest[1]] + rest for rest in _PATTERNS[kind] for first in (LEVEL, OBLIQUE)
-    )
+    return tuple(first + opposite[rest[1]] + rest for rest in _PATTERNS[kind] for first in (LEVEL, OBLIQUE))
 
 
 def misfits(text: str, pattern: str) -> list[int]:
     """The places where `text`, perhaps only the start of a line, cannot take the pattern's tone."""
-    return [
-        place
-        for place, (c, tone) in enumerate(zip(text, pattern, strict=False))
-        if tone not in tones_of(c)
-    ]
+    return [place for place, (c, tone) in enumerate(zip(text, pattern, strict=False)) if tone not in tones_of(c)]
 
 
 def closest_patterns(text: str, kind: str, length: int) -> list[str]:
@@ -80,6 +74,4 @@ def split_lines(text: str) -> list[str]:
 
 
 def punctuate(lines: list[str]) -> list[str]:
-    return [
-        line + "，。"[number % 2 or number == len(lines) - 1] for number, line in enumerate(lines)
-    ]
+    return [line + "，。"[number % 2 or number == len(lines) - 1] for number, line in enumerate(lines)]

@@ -33,50 +33,33 @@ class Layout:
 
 def han_lines(text: str, what: str) -> list[str]:
     """The verse lines of a user's text, which must be Chinese."""
-    visible = "".join(
-        c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c) not in ("Cf", "Mn")
-    )
+    visible = "".join(c for c in unicodedata.normalize("NFC", text) if unicodedata.category(c) not in ("Cf", "Mn"))
     lines = forms.split_lines(visible)
     if foreign := "".join(c for line in lines for c in line if not is_han(c)):
-        raise UsageError(
-            f"{what} must be Chinese characters, and {excerpt(text)} has {excerpt(foreign)}"
-        )
+        raise UsageError(f"{what} must be Chinese characters, and {excerpt(text)} has {excerpt(foreign)}")
     if text and not lines:
         raise UsageError(f"{what} must be Chinese characters, and {excerpt(text)} has none")
     return lines
 
 
-def lay_out(
-    form: FormName | None, acrostic: str, spacing: HeadSpacing | None, start: str, mood: list[str]
-) -> Layout:
+def lay_out(form: FormName | None, acrostic: str, spacing: HeadSpacing | None, start: str, mood: list[str]) -> Layout:
     heads, opening = "".join(han_lines(acrostic, "--acrostic")), han_lines(start, "--start")
     fixed_count, length = FORMS.get(form or "", (0, 0))
     length = length or _implied_length(opening, mood)
     spacing = spacing or ("couplet" if 2 * len(heads) <= (fixed_count or 8) else "line")
     step = 2 if spacing == "couplet" else 1
     given, lengths = _flow(opening, length)
-    needed = max(
-        len(heads) * step,
-        len(given) + (not given or len(given[-1]) == lengths[-1]) * (not fixed_count),
-    )
+    needed = max(len(heads) * step, len(given) + (not given or len(given[-1]) == lengths[-1]) * (not fixed_count))
     if fixed_count and len(heads) * step > fixed_count:
         raise UsageError(
             f"{excerpt(heads)} has {len(heads)} heads, but {form} has only {fixed_count // step} {spacing}s"
         )
     if fixed_count and needed > fixed_count:
-        raise UsageError(
-            f"--start {excerpt(start)} takes {len(given)} lines, but {form} has only {fixed_count}"
-        )
+        raise UsageError(f"--start {excerpt(start)} takes {len(given)} lines, but {form} has only {fixed_count}")
     if needed > limits.POEM_LINES:
-        raise UsageError(
-            f"{excerpt(heads or start)} takes {needed} lines, past the limit of {limits.POEM_LINES}"
-        )
+        raise UsageError(f"{excerpt(heads or start)} takes {needed} lines, past the limit of {limits.POEM_LINES}")
     fewest = max(4, needed + needed % 2)
-    count = (
-        max(fewest, _FREE_LINES)
-        if form == "free"
-        else fixed_count or (8 if fewest == 6 else fewest)
-    )
+    count = max(fewest, _FREE_LINES) if form == "free" else fixed_count or (8 if fewest == 6 else fewest)
     openings = given + [""] * (count - len(given))
     for index, head in enumerate(heads):
         if openings[index * step][:1] not in ("", head):
@@ -86,9 +69,7 @@ def lay_out(
         openings[index * step] = openings[index * step] or head
     name = "free" if form == "free" else forms.form_name(count, length) or ""
     lengths += [length] * (count - len(lengths))
-    return Layout(
-        name, length, lengths, openings, fewest if form == "free" else count, heads, spacing
-    )
+    return Layout(name, length, lengths, openings, fewest if form == "free" else count, heads, spacing)
 
 
 def _implied_length(opening: list[str], mood: list[str]) -> int:

@@ -32,7 +32,5 @@ GLOOM = (
 
 
 def themes_for(heads: str) -> tuple[str, ...]:
-    fitting = tuple(
-        title for title, words in _OCCASIONS.items() if any(w in heads for w in words.split())
-    )
+    fitting = tuple(title for title, words in _OCCASIONS.items() if any(w in heads for w in words.split()))
     return fitting or _THEMES

@@ -34,20 +34,14 @@ class Plan:
     @property
     def given_rhymes(self) -> list[str]:
         layout = self.layout
-        return [
-            layout.openings[n][-1]
-            for n in self.rhyming_lines
-            if len(layout.openings[n]) == layout.lengths[n]
-        ]
+        return [layout.openings[n][-1] for n in self.rhyming_lines if len(layout.openings[n]) == layout.lengths[n]]
 
     def patterns(self, line: int) -> list[str]:
         """The tone patterns that fit the line's given characters best; none if tones are free."""
         if not self.scheme:
             return []
         return forms.closest_patterns(
-            self.layout.openings[line],
-            forms.line_type(self.scheme, line),
-            self.layout.lengths[line],
+            self.layout.openings[line], forms.line_type(self.scheme, line), self.layout.lengths[line]
         )
 
     def breaches(self) -> tuple[int, int]:
@@ -64,18 +58,10 @@ class Plan:
 
 def best_plans(layout: Layout, rhyme: str, supply: Callable[[RhymeGroup], int]) -> list[Plan]:
     """The plans that break the fewest rules. `supply` counts the characters that the model has for a group."""
-    groups = (
-        _groups_named(rhyme, layout)
-        if rhyme
-        else [g for g in all_groups() if g.is_level or layout.form == "free"]
-    )
+    groups = _groups_named(rhyme, layout) if rhyme else [g for g in all_groups() if g.is_level or layout.form == "free"]
     schemes = (None,) if layout.form == "free" else forms.SCHEMES
     plans = [Plan(layout, scheme, group) for group in groups for scheme in schemes]
-    plans = [
-        plan
-        for plan in plans
-        if supply(plan.rhyme) >= sum(n < layout.fewest_lines for n in plan.rhyming_lines)
-    ]
+    plans = [plan for plan in plans if supply(plan.rhyme) >= sum(n < layout.fewest_lines for n in plan.rhyming_lines)]
     if not plans:
         raise NmtkitError(
             f"the model knows too few characters of {f'the rhyme {rhyme}' if rhyme else 'any rhyme'} for this poem"
@@ -83,11 +69,7 @@ def best_plans(layout: Layout, rhyme: str, supply: Callable[[RhymeGroup], int]) 
 
     def cost(plan: Plan) -> tuple[object, ...]:
         roomy = supply(plan.rhyme) >= 3 * len(plan.rhyming_lines)
-        return (
-            plan.breaches(),
-            not roomy,
-            not (plan.rhyme.is_level and plan.rhyme.name in _FAVOURED_RHYMES),
-        )
+        return (plan.breaches(), not roomy, not (plan.rhyme.is_level and plan.rhyme.name in _FAVOURED_RHYMES))
 
     costs = list(map(cost, plans))
     lowest = min(costs)
@@ -96,16 +78,13 @@ def best_plans(layout: Layout, rhyme: str, supply: Callable[[RhymeGroup], int]) 
 
 def _groups_named(rhyme: str, layout: Layout) -> list[RhymeGroup]:
     character = (
-        rhyme.strip().removesuffix("韵" * (len(rhyme) > 1)).lstrip("上下平声一二三四五六七八九十")
-        or rhyme.strip()
+        rhyme.strip().removesuffix("韵" * (len(rhyme) > 1)).lstrip("上下平声一二三四五六七八九十") or rhyme.strip()
     )
     if len(character) != 1 or not is_han(character):
         raise UsageError(f"--rhyme takes one Chinese character, not {excerpt(rhyme)}")
     groups = [group for group in groups_of(character) if group.is_level or layout.form == "free"]
     if not groups_of(character):
-        raise UsageError(
-            f"--rhyme {character} is not in the Pingshui table; give a character that rhymes with it"
-        )
+        raise UsageError(f"--rhyme {character} is not in the Pingshui table; give a character that rhymes with it")
     if not groups:
         raise UsageError(
             f"--rhyme {character} has an oblique tone, and regulated verse rhymes in level ones; try --form free"

@@ -12,13 +12,7 @@ _WORDS = ("tang", "song", "title", "words", "line", "couplet", "free5", "free7",
 
 
 def symbols() -> list[str]:
-    names = [
-        *_WORDS,
-        *FORMS,
-        *LONG_FORMS.values(),
-        *SCHEMES,
-        *(group.name for group in all_groups()),
-    ]
+    names = [*_WORDS, *FORMS, *LONG_FORMS.values(), *SCHEMES, *(group.name for group in all_groups())]
     return [f"<{name}>" for name in dict.fromkeys(names)]
 
 

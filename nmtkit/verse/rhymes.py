@@ -10,19 +10,7 @@ from nmtkit.text.chinese import simplified
 TABLE = Path(__file__).with_name("pingshui.json")
 LEVEL, OBLIQUE = "平", "仄"
 
-_NEIGHBOURS = (
-    "东冬",
-    "江阳",
-    "支微齐",
-    "鱼虞",
-    "佳灰",
-    "真文元",
-    "元寒删先",
-    "萧肴豪",
-    "歌麻",
-    "庚青蒸",
-    "覃盐咸",
-)
+_NEIGHBOURS = ("东冬", "江阳", "支微齐", "鱼虞", "佳灰", "真文元", "元寒删先", "萧肴豪", "歌麻", "庚青蒸", "覃盐咸")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,16 +27,12 @@ class RhymeGroup:
 
     def neighbours(self, other: "RhymeGroup") -> bool:
         """Whether a first line may borrow `other` (邻韵)."""
-        return other is self or any(
-            self.name in near and other.name in near for near in _NEIGHBOURS
-        )
+        return other is self or any(self.name in near and other.name in near for near in _NEIGHBOURS)
 
 
 @cache
 def all_groups() -> tuple[RhymeGroup, ...]:
-    return tuple(
-        RhymeGroup(*group) for group in json.loads(TABLE.read_text(encoding="utf-8"))["groups"]
-    )
+    return tuple(RhymeGroup(*group) for group in json.loads(TABLE.read_text(encoding="utf-8"))["groups"])
 
 
 @cache

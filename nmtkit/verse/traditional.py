@@ -23,14 +23,8 @@ def in_traditional(lines: list[str]) -> list[str]:
     for number, line in enumerate(tuple(lines)):
         for place, (old, new) in enumerate(zip(line, chinese.traditional(line), strict=True)):
             for form in (new, *_traditional_forms().get(old, ()), old):
-                trial = [
-                    *lines[:number],
-                    lines[number][:place] + form + line[place + 1 :],
-                    *lines[number + 1 :],
-                ]
-                if groups_of(form) == groups_of(old) or len(check(trial).faults) <= len(
-                    check(lines).faults
-                ):
+                trial = [*lines[:number], lines[number][:place] + form + line[place + 1 :], *lines[number + 1 :]]
+                if groups_of(form) == groups_of(old) or len(check(trial).faults) <= len(check(lines).faults):
                     lines = trial
                     break
     return lines
