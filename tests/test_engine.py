@@ -24,7 +24,7 @@ SHAPES = st.fixed_dictionaries(
         "encoder": st.sampled_from(["transformer", "none"]),
         "width": st.sampled_from([18, 32, 70, 130]),
         "heads": st.integers(1, 3),
-        "head_width": st.sampled_from([2, 8, 20, 74]),
+        "head_width": st.sampled_from([2, 8, 20, 74, 16, 80]),
         "ffn": st.sampled_from([1, 33, 64, 131]),
         "encoder_layers": st.integers(1, 2),
         "decoder_layers": st.integers(1, 2),

@@ -4,13 +4,13 @@ import queue
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
 from typing import Generic, TypeVar
 
 In = TypeVar("In")
 Out = TypeVar("Out")
 
 _GATHERING_SECONDS = 0.002  # long enough for a file to deliver its next line
+_FIRST_WINDOW = 32  # small, for an early first result
 
 
 class _Reader(Generic[In]):
@@ -60,8 +60,8 @@ def stream(items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Ou
     reader, numbered = _Reader(items, window), 0
     begun: deque[Iterable[Out]] = deque()
     try:
-        for turn in count():
-            size = min(window, 32 << min(turn, 16))  # small at first, for an early first result
+        while True:
+            size = window if numbered else min(window, _FIRST_WINDOW)
             if taken := reader.take(size, wait=not begun):
                 begun.append(begin(taken, numbered))
                 numbered += len(taken)

@@ -213,8 +213,9 @@ int at_least(const float* x, const float* bias, int n, float scale, float floor,
   return found;
 }
 
-// Heads are often 40 or 48 wide, so attention works in eights whatever the register's width.
+// Heads are often 40 wide, so attention works in eights unless they divide into whole registers.
 typedef float Eight __attribute__((vector_size(32)));
+typedef float Sixteen __attribute__((vector_size(64)));
 
 inline float widen(Bfloat x) {
   const uint32_t bits = uint32_t(x) << 16;
@@ -223,9 +224,23 @@ inline float widen(Bfloat x) {
   return wide;
 }
 
-inline Eight widen_eight(const Bfloat* x) {
-  typedef uint32_t Bits __attribute__((vector_size(32)));
-  return (Eight)(Bits{x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]} << 16);
+template <class Vector>
+inline Vector widen(const Bfloat* x) {
+  if constexpr (sizeof(Vector) == sizeof(Eight)) {
+    typedef uint32_t Bits __attribute__((vector_size(32)));
+    return (Vector)(Bits{x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7]} << 16);
+  } else {
+    typedef uint32_t Bits __attribute__((vector_size(64)));
+    return (Vector)(Bits{x[0], x[1], x[2], x[3], x[4], x[5], x[6], x[7], x[8], x[9], x[10], x[11],
+                         x[12], x[13], x[14], x[15]}
+                    << 16);
+  }
+}
+
+inline Eight fold(Eight x) { return x; }
+inline Eight fold(Sixteen x) {
+  return __builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7) +
+         __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15);
 }
 
 inline Eight pair_sums(Eight a, Eight b) {
@@ -234,15 +249,17 @@ inline Eight pair_sums(Eight a, Eight b) {
 }
 
 // Eight keys' products with one head of the query.
+template <class Vector>
 inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start, int size) {
-  Eight sums[8] = {};
+  constexpr int lanes = sizeof(Vector) / sizeof(float);
+  Vector sums[8] = {};
   int i = start;
-  for (; i + 8 <= start + size; i += 8) {
-    const Eight q = load<Eight>(query + i, 8);
-    for (int key = 0; key < 8; key++) sums[key] += q * widen_eight(keys[key] + i);
+  for (; i + lanes <= start + size; i += lanes) {
+    const Vector q = load<Vector>(query + i, lanes);
+    for (int key = 0; key < 8; key++) sums[key] += q * widen<Vector>(keys[key] + i);
   }
-  const Eight a = pair_sums(pair_sums(sums[0], sums[1]), pair_sums(sums[2], sums[3]));
-  const Eight b = pair_sums(pair_sums(sums[4], sums[5]), pair_sums(sums[6], sums[7]));
+  const auto two = [&](int key) { return pair_sums(fold(sums[key]), fold(sums[key + 1])); };
+  const Eight a = pair_sums(two(0), two(2)), b = pair_sums(two(4), two(6));
   Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
                __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
   for (; i < start + size; i++)
@@ -250,18 +267,19 @@ inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start,
   return dots;
 }
 
-// out[start ...] = the weighted sum of that stretch of the values, as many eights at once as fit.
-template <int Eights>
+// out[start ...] = the weighted sum of that stretch of the values, in as many vectors as fit.
+template <class Vector, int Count>
 inline void mix_values(const Attention& a, const float* weights, float factor, int start, int end) {
   const size_t values = a.offset + size_t(a.heads) * a.head_size;
-  for (; start + 8 * Eights <= end; start += 8 * Eights) {
-    Eight sums[Eights] = {};
+  constexpr int lanes = sizeof(Vector) / sizeof(float);
+  for (; start + lanes * Count <= end; start += lanes * Count) {
+    Vector sums[Count] = {};
     for (int token = 0; token < a.count; token++)
-      for (int i = 0; i < Eights; i++)
-        sums[i] += weights[token] * widen_eight(a.tokens[token] + values + start + 8 * i);
-    for (int i = 0; i < Eights; i++) store(a.out + start + 8 * i, sums[i] * factor, 8);
+      for (int i = 0; i < Count; i++)
+        sums[i] += weights[token] * widen<Vector>(a.tokens[token] + values + start + lanes * i);
+    for (int i = 0; i < Count; i++) store(a.out + start + lanes * i, sums[i] * factor, lanes);
   }
-  if constexpr (Eights > 1) return mix_values<Eights - 1>(a, weights, factor, start, end);
+  if constexpr (Count > 1) return mix_values<Vector, Count - 1>(a, weights, factor, start, end);
   for (; start < end; start++) {
     float sum = 0;
     for (int token = 0; token < a.count; token++)
@@ -270,8 +288,8 @@ inline void mix_values(const Attention& a, const float* weights, float factor, i
   }
 }
 
-void attend(const Attention& attention) {
-  const Attention a = attention;
+template <class Vector>
+inline void attend_in(const Attention a) {
   const int stride = (a.count + 15) / 16 * 16;
   const float scale = 1 / __builtin_sqrtf(float(a.head_size));
   for (int first = 0; first < a.count; first += 8) {
@@ -283,7 +301,7 @@ void attend(const Attention& attention) {
       for (int token = first + 8; token < first + 16 && token < a.count; token++)
         for (int i = 2 * head * a.head_size; i < 2 * (head + 1) * a.head_size; i += 32)
           __builtin_prefetch(a.tokens[token] + a.offset + i, 0, 2);
-      Eight scores = dot_eight(a.query, keys, head * a.head_size, a.head_size) * scale;
+      Eight scores = dot_eight<Vector>(a.query, keys, head * a.head_size, a.head_size) * scale;
       if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);
       store(a.scores + head * stride + first, scores, 8);
     }
@@ -299,8 +317,16 @@ void attend(const Attention& attention) {
       store(weights + i, weight);
       sum += weight;
     }
-    mix_values<8>(a, weights, 1 / total(sum), head * a.head_size, (head + 1) * a.head_size);
+    const int start = head * a.head_size;
+    mix_values<Vector, 256 / sizeof(Vector)>(a, weights, 1 / total(sum), start,
+                                             start + a.head_size);
   }
+}
+
+void attend(const Attention& attention) {
+  if constexpr (kLanes == 16)
+    if (attention.head_size % 16 == 0) return attend_in<Sixteen>(attention);
+  attend_in<Eight>(attention);
 }
 
 constexpr Kernel kernel_named(const char* name) {

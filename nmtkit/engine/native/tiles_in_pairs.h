@@ -104,7 +104,8 @@ inline void sum_coarse_tile(const uint8_t* activations, const int8_t* weights, i
 #pragma GCC unroll 16
     for (int row = 0; row < Rows; row++) {
       const uint8_t* inputs = activations + row * depth + k;
-      add_two_groups(sums[row], broadcast(inputs), first, broadcast(inputs + kGroup), second, depth);
+      add_two_groups(sums[row], broadcast(inputs), first, broadcast(inputs + kGroup), second,
+                     depth);
     }
   }
   store_sums<Rows>(sums, out);
