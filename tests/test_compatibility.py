@@ -6,10 +6,12 @@ import sys
 from pathlib import Path
 
 import interface
+import numpy as np
 import pytest
 
 import nmtkit
 from nmtkit import files
+from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMATS = sorted(FIXTURES.glob("format-*"))
@@ -46,6 +48,15 @@ def test_a_stored_classifier_answers_as_it_did(folder):
     expected = files.read_json(folder / "expected.json")
     (found,) = nmtkit.Classifier(folder / "judge", device="cpu").classify([expected["pair"]])
     assert found.probabilities == pytest.approx(expected["probabilities"], abs=1e-4)
+
+
+@pytest.mark.parametrize("folder", FORMATS, ids=lambda path: path.name)
+def test_a_stored_poet_knows_its_lines_and_writes(folder):
+    line = files.read_json(folder / "expected.json")["corpus_line"]
+    hashes = hash_rows(np.array([list(map(ord, text)) for text in (line, line[::-1])]))
+    assert LineFingerprints.load(folder / "poet").holds(hashes).tolist() == [True, False]
+    (poem,) = nmtkit.Poet(folder / "poet", device="cpu").write(form="wujue", seed=1, candidates=4)
+    assert list(map(len, poem.lines)) == [5] * 4
 
 
 @pytest.mark.parametrize("name", interface.COMMANDS)

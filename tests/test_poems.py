@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,7 @@ from samples import SPRING_VIEW, STORK_TOWER, nonsense_poems, write
 import nmtkit
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.text.chinese import simplified
+from nmtkit.verse import moods
 from nmtkit.verse.checking import check
 from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 from nmtkit.verse.forms import FORMS, split_lines
@@ -156,6 +159,29 @@ def test_a_seed_repeats_a_poem_and_none_gives_a_new_one(cli, poem_model):
 
     assert run("--seed", 5) == run("--seed", 5)
     assert run() != run()
+
+
+def test_the_bundled_model_writes_an_acrostic_without_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "nmtkit", "poem", "--acrostic", "深度学习"]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
+    assert "".join(line[0] for line in done.stdout.split()) == "深度学习"
+    assert check(split_lines(done.stdout)).faults == []
+    assert (" torch\n" in done.stderr) == (not nmtkit.engine.is_built())
+
+
+def test_an_acrostic_is_cheerful_and_in_characters_that_fonts_have():
+    text = "".join("".join(poem.lines) for poem in nmtkit.Poet().write(acrostic="生日快乐", count=4, seed=1))
+    assert sum(character in moods.GLOOM for character in text) <= 1
+    assert all("\u4e00" <= character <= "\u9fa5" for character in text)
+
+
+def test_an_occasion_sets_the_theme():
+    assert (moods.themes_for("中秋快乐"), "春日" in moods.themes_for("深度学习")) == (("中秋月",), True)
+
+
+def test_a_model_of_another_task_is_refused(cli, model, poem_model):
+    assert "translation" in cli("poem", "--model", model, code=1).err
+    assert "poem" in cli("translate", "--model", poem_model, stdin="Hello", code=1).err
 
 
 def test_a_corpus_line_is_not_completed(poem_model):

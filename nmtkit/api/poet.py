@@ -12,7 +12,7 @@ from nmtkit import files, limits, settings
 from nmtkit.api.loading import Backend, LanguageModel
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.hardware import Device
-from nmtkit.search.base import DeadEnd, Hypothesis, Job, Request
+from nmtkit.search.base import DeadEnd, Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.sampling import Sample
 from nmtkit.text import chinese
@@ -141,15 +141,10 @@ class Poet(LanguageModel):
             )
         else:
             found = compose(job, automata, self._critic, Sample(options.temperature, options.top_k, options.top_p))
-        drafts = [(automaton, draft) for automaton, own in zip(automata, found, strict=True) for draft in own]
-        if not drafts:
+        best = self._critic.rank(automata, found, options.temperature)[:8]
+        if not best:
             raise DeadEnd
-        drafts.sort(key=lambda pair: -self._merit(pair[0], pair[1], options.temperature))
-        return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in drafts[:8]]
-
-    def _merit(self, automaton: VerseAutomaton, draft: Hypothesis, temperature: float) -> float:
-        log_probs = np.array([draft.log_probs], dtype=np.float32) * temperature
-        return float(self._critic.score(automaton, np.array([draft.tokens]), log_probs)[0])
+        return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in best]
 
 
 def _prompt(plan: list[str], layout: Layout, mood: list[str], theme: str) -> list[str]:

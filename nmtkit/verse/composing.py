@@ -50,6 +50,19 @@ class Critic:
             merit += _DRIFT * _cosine(subjects[later], np.mean(subjects[: later - later % 2], axis=0))
         return merit / len(lines)
 
+    def rank(
+        self, automata: Sequence[VerseAutomaton], found: Sequence[Sequence[Hypothesis]], temperature: float
+    ) -> list[tuple[VerseAutomaton, Hypothesis]]:
+        """Every automaton's finished drafts together, best first."""
+        pairs, merits = [], []
+        for automaton, own in zip(automata, found, strict=True):
+            for length in sorted({len(draft.tokens) for draft in own}):  # free verse has several
+                drafts = [draft for draft in own if len(draft.tokens) == length]
+                log_probs = np.array([draft.log_probs for draft in drafts], dtype=np.float32) * temperature
+                merits += self.score(automaton, np.array([draft.tokens for draft in drafts]), log_probs).tolist()
+                pairs += [(automaton, draft) for draft in drafts]
+        return [pairs[index] for index in np.argsort(-np.array(merits), kind="stable")]
+
 
 def _cosine(a: Floats, b: Floats) -> Floats:
     return (a * b).sum(axis=1) / (np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)).clip(min=1e-9)
