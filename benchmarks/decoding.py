@@ -82,13 +82,13 @@ def main():
     parser.add_argument("--single", type=int, default=60, help="lines for the one-at-a-time run")
     arguments = parser.parse_args()
     if arguments.model == "bundled":
-        name, prefix, pairs = (DEFAULT_MODEL, "", withheld_pairs(arguments.data)[:: arguments.every or 1])
+        name, prefix, pairs = DEFAULT_MODEL, "", withheld_pairs(arguments.data)[:: arguments.every or 1]
     else:
         sides = (harness.lines_of(arguments.data / f"wmt/newstest2014.en-de.{side}") for side in ("en", "de"))
         name, prefix = arguments.model, "translate English to German: "
         pairs = list(zip(*sides, strict=True))[:: arguments.every or 10]
     sources, references = zip(*pairs, strict=True)
-    folder, exported, cores = (find_model(name), arguments.out / f"ct2-{Path(name).name}", usable_cores())
+    folder, exported, cores = find_model(name), arguments.out / f"ct2-{Path(name).name}", usable_cores()
     if not exported.exists():
         arguments.out.mkdir(parents=True, exist_ok=True)
         export(folder, exported)

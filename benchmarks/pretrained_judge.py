@@ -25,7 +25,7 @@ MODEL = "google/flan-t5-base"
 def peer_labels(model, tokenizer, pairs, batch=16):
     prompts = [NLI_PROMPT.format(*pair) for pair in pairs]
     firsts = [tokenizer(word).input_ids[0] for word in NLI_WORDS.values()]
-    order, labels = (sorted(range(len(pairs)), key=lambda index: len(tokenizer(prompts[index]).input_ids)), {})
+    order, labels = sorted(range(len(pairs)), key=lambda index: len(tokenizer(prompts[index]).input_ids)), {}
     for start in range(0, len(order), batch):
         rows = order[start : start + batch]
         inputs = tokenizer([prompts[row] for row in rows], padding=True, return_tensors="pt")
@@ -67,7 +67,7 @@ def main():
 
     harness.print_machine()
     if arguments.timed:
-        sample, tokenizer = (rows[:: len(rows) // arguments.timed], transformers.AutoTokenizer.from_pretrained(MODEL))
+        sample, tokenizer = rows[:: len(rows) // arguments.timed], transformers.AutoTokenizer.from_pretrained(MODEL)
         results = {"nmtkit, int8": race(ours, sample)}
         for name, model in peers():
             results[f"transformers, {name}"] = race(

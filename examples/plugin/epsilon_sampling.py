@@ -22,7 +22,7 @@ class EpsilonSampling:
             ids, log_probs = frontier.candidates(int(1 / self.epsilon))
             allowed = log_probs >= np.minimum(np.log(self.epsilon), log_probs[:, :1])
             noise = np.array([generators[owner].gumbel(size=ids.shape[1]) for owner in frontier.owners])
-            rows, chosen = (np.arange(len(ids)), np.where(allowed, log_probs + noise, -np.inf).argmax(1))
+            rows, chosen = np.arange(len(ids)), np.where(allowed, log_probs + noise, -np.inf).argmax(1)
             ids, log_probs = ids[rows, chosen], log_probs[rows, chosen]
             going = ids != frontier.eos
             for row in rows[~going]:

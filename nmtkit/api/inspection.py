@@ -1,6 +1,7 @@
 """What each validation shows of a network: sample outputs, and scores beyond the loss."""
 
 import logging
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from itertools import islice
 
 from torch import nn
 
+from nmtkit.api import sources, targets
 from nmtkit.api.classifier import Classifier
 from nmtkit.api.poet import Poet
 from nmtkit.api.translator import Translator
@@ -58,8 +60,8 @@ class Inspection:
             log.info(f"  {source}  →  {found.text}")
         if not self.wants_bleu:
             return {}
-        sources, references = zip(*self._examples, strict=True)
-        written = [found.text for found in translator.translate(sources, beam=1, split_sentences=False)]
+        lines, references = zip(*self._examples, strict=True)
+        written = [found.text for found in translator.translate(lines, beam=1, split_sentences=False)]
         return {"bleu": Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score}
 
     def _accuracy(self, network: nn.Module) -> dict[str, float]:
@@ -72,12 +74,16 @@ class Inspection:
 
 @contextmanager
 def _without_warnings() -> Iterator[None]:
-    """A half-trained model rambles to its length limit, which is no news."""
-    loggers = [logging.getLogger(f"nmtkit.api.{name}") for name in ("sources", "targets")]
-    for logger in loggers:
-        logger.disabled = True
+    """A half-trained model rambles to its length limit, which is no news. Other threads are still heard."""
+    trainer = threading.get_ident()
+
+    def is_from_elsewhere(record: logging.LogRecord) -> bool:
+        return record.thread != trainer
+
+    for logger in (sources.log, targets.log):
+        logger.addFilter(is_from_elsewhere)
     try:
         yield
     finally:
-        for logger in loggers:
-            logger.disabled = False
+        for logger in (sources.log, targets.log):
+            logger.removeFilter(is_from_elsewhere)

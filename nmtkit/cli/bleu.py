@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 from nmtkit.errors import NmtkitError, UsageError
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def command(
     scorer = Metric(metric, tokenize, lowercase, order)
     if sentence:
         scores = scorer.sentences(hypotheses, wanted)
-        common.emit(common.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}" for s in scores)
+        output.emit(output.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}" for s in scores)
         return
     score = scorer.corpus(hypotheses, wanted)
     record, lines = _record(score), [score.summary, score.signature]
@@ -58,7 +58,7 @@ def command(
         before, p_value = scorer.corpus(other, wanted), scorer.p_value(other, hypotheses, wanted)
         record |= {"baseline": before.score, "p_value": p_value}
         lines += [f"baseline: {before.summary}", f"p = {p_value:.4f} by paired bootstrap"]
-    common.emit([common.to_json(record)] if output_format == "json" else lines)
+    output.emit([output.to_json(record)] if output_format == "json" else lines)
 
 
 def _record(score: "Score") -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 
 
 def command(
@@ -33,4 +33,4 @@ def command(
         for number, line in enumerate(files.read_lines(file, encoding), 1)
     )
     predictions = progress.counted(classifier.stream(examples), " lines")
-    common.emit(common.to_json(asdict(found)) if output_format == "jsonl" else found.label for found in predictions)
+    output.emit(output.to_json(asdict(found)) if output_format == "jsonl" else found.label for found in predictions)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import output
 
 
 def command(
@@ -20,4 +20,4 @@ def command(
     """
     from nmtkit.data.download import download
 
-    common.emit(map(str, download(name, destdir, mirror)))
+    output.emit(map(str, download(name, destdir, mirror)))

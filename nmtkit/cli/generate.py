@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 
 
 def command(
@@ -36,6 +36,6 @@ def command(
 
     writer = Writer(model, backend=backend, device=device or "auto", threads=threads)
     texts = writer.generate(prompt, count, **common.given(locals(), SearchOptions))
-    common.emit(
-        [common.to_json({"text": text}) for text in texts] if output_format == "jsonl" else ["\n\n".join(texts)]
+    output.emit(
+        [output.to_json({"text": text}) for text in texts] if output_format == "jsonl" else ["\n\n".join(texts)]
     )

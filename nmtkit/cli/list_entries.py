@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 
 
 def command(output_format: common.ReportFormat = "text") -> None:
@@ -30,7 +30,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
         }
     sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
-    common.emit([common.to_json(sections)] if output_format == "json" else _lines(sections))
+    output.emit([output.to_json(sections)] if output_format == "json" else _lines(sections))
 
 
 def _lines(sections: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 
 if TYPE_CHECKING:
     from nmtkit.api.classifier import Evaluation, Prediction
@@ -40,11 +40,11 @@ def command(
     from nmtkit.data.labelled import TableOptions
 
     evaluation = common.open_classifier(locals()).evaluate(file, encoding, **common.given(locals(), TableOptions))
-    common.emit(
-        [common.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]
+    output.emit(
+        [output.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]
     )
     if predictions:
-        files.write_lines(predictions, (common.to_json(_result(*result)) for result in evaluation.results))
+        files.write_lines(predictions, (output.to_json(_result(*result)) for result in evaluation.results))
     if confusion_plot:
         scores = evaluation.scores
         plots.heat_map(np.array(scores.confusion), scores.labels, scores.labels, ("gold", "predicted"), confusion_plot)
@@ -74,8 +74,8 @@ def _report(evaluation: "Evaluation", mistakes: int) -> str:
         f"majority baseline {scores.majority:.1%}",
         f"{scores.count:,} scored, {evaluation.skipped:,} skipped for want of a label or text",
         f"{evaluation.duplicates:,} duplicates, {evaluation.conflicts:,} with conflicting labels{overlap}",
-        common.table(["label", "precision", "recall", "F1", "count"], per_class),
-        common.table(["gold \\ predicted", *scores.labels], confusion),
+        output.table(["label", "precision", "recall", "F1", "count"], per_class),
+        output.table(["gold \\ predicted", *scores.labels], confusion),
     ]
     for number, (gold, found) in enumerate(evaluation.mistakes(mistakes)):
         lines += ["most confident mistakes:"] * (number == 0)

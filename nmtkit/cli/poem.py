@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 from nmtkit.errors import NmtkitError, UsageError
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ def command(
     if check:
         if acrostic or start or prefix:
             raise UsageError("--check reads poems from a file or stdin, and writes none")
-        common.emit(_checked(file or "-", encoding, output_format))
+        output.emit(_checked(file or "-", encoding, output_format))
         return
     if file is not None:
         raise UsageError(f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix")
@@ -66,14 +66,14 @@ def command(
     from nmtkit.api.poet import DEFAULT_MODEL, PoemOptions, Poet
 
     poet = Poet(model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads)
-    common.emit(_written(poet.stream(**common.given(locals(), PoemOptions)), output_format))
+    output.emit(_written(poet.stream(**common.given(locals(), PoemOptions)), output_format))
 
 
 def _written(poems: Iterable["Poem"], output_format: str) -> Iterator[str]:
     for number, poem in enumerate(poems):
         for note in poem.notes:
             log.warning(f"a rule is relaxed for the opening: {note}")
-        yield (common.to_json(asdict(poem)) if output_format == "jsonl" else "\n" * bool(number) + poem.text)
+        yield output.to_json(asdict(poem)) if output_format == "jsonl" else "\n" * bool(number) + poem.text
 
 
 def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
@@ -85,7 +85,7 @@ def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
     total = passed = 0
     for poem in read_poems(path, encoding):
         verdict = check(verse_lines(poem.text))
-        yield (_as_json(verdict) if output_format == "jsonl" else "\n" * bool(total) + _as_text(poem.title, verdict))
+        yield _as_json(verdict) if output_format == "jsonl" else "\n" * bool(total) + _as_text(poem.title, verdict)
         total, passed = total + 1, passed + (not verdict.faults)
     if not total:
         raise NmtkitError(f"{files.display_name(path)} has no poem to check")
@@ -94,7 +94,7 @@ def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
 
 
 def _as_json(verdict: "Verdict") -> str:
-    return common.to_json(
+    return output.to_json(
         {
             "lines": verdict.lines,
             "tones": verdict.tones,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +45,8 @@ def command(
             translator.score(files.read_aligned([source, target], encoding), lenpen), " pairs"
         ):
             total, tokens = total + pair.log_prob, tokens + len(pair.log_probs)
-            yield (common.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}")
+            yield output.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}"
         if tokens:
             log.info(f"perplexity {math.exp(min(700, -total / tokens)):.3f} over {tokens:,} tokens")
 
-    common.emit(lines())
+    output.emit(lines())

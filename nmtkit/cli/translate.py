@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 from nmtkit.errors import UsageError
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def command(
         options["glossary"] = read_glossary(glossary_file, languages, encoding)
     results = progress.counted(translator.stream(files.read_lines(file, encoding), **options), " lines")
     printer = _Printer(translator, nbest is not None, print_alignment, attention, attention_plot)
-    common.emit(printer.lines(results, output_format))
+    output.emit(printer.lines(results, output_format))
 
 
 class _Printer:
@@ -111,7 +111,7 @@ class _Printer:
                 self._draw(sentences, self._plot)
             links = _links(sentences) if self._alignment else None
             if output_format == "jsonl":
-                yield common.to_json(self._record(result, sentences, links))
+                yield output.to_json(self._record(result, sentences, links))
             elif output_format == "fairseq":
                 yield "\n".join(_fairseq_lines(number, result, links))
             else:  # alternatives share their line, so that lines out still match lines in

@@ -6,8 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from nmtkit.cli import common
+from nmtkit.cli import common, output
 from nmtkit.errors import UsageError
+
+_SIGNS = {True: r"\s+([+-])\s+", False: r"([+-])"}  # between spaces, a hyphen may be part of a word
 
 
 def command(
@@ -39,11 +41,8 @@ def command(
             )
             nearest = vectors.nearest(plus, minus, count)
             if output_format == "jsonl":
-                yield common.to_json({"query": query, "neighbours": [{"word": w, "cosine": c} for w, c in nearest]})
+                yield output.to_json({"query": query, "neighbours": [{"word": w, "cosine": c} for w, c in nearest]})
             else:
                 yield from (f"{query}\t{' '.join(word.split())}\t{cosine:.3f}" for word, cosine in nearest)
 
-    common.emit(lines())
-
-
-_SIGNS = {True: r"\s+([+-])\s+", False: r"([+-])"}  # between spaces, a hyphen may be part of a word
+    output.emit(lines())

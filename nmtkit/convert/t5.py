@@ -71,7 +71,7 @@ def _weights(checkpoint: Checkpoint, settings: SequenceSettings) -> dict[str, Fl
         sublayers = ["attention", "cross", "ffn"] if stack == "decoder" else ["attention", "ffn"]
         for layer in range(layers):
             for index, sublayer in enumerate(sublayers):
-                theirs, ours = (f"{stack}.block.{layer}.layer.{index}", f"{stack}.layers.{layer}.{sublayer}")
+                theirs, ours = f"{stack}.block.{layer}.layer.{index}", f"{stack}.layers.{layer}.{sublayer}"
                 weights[f"{ours}.norm.weight"] = checkpoint[f"{theirs}.layer_norm.weight"]
                 matrices = _matrices(checkpoint, theirs, sublayer, settings.gated, unscale)
                 weights |= {f"{ours}.{name}.weight": matrix for name, matrix in matrices.items()}

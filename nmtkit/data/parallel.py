@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from nmtkit import files
-from nmtkit.data.tables import split_rows
+from nmtkit.data.tables import Layout, split_rows
 from nmtkit.errors import NmtkitError, excerpt
 
 log = logging.getLogger(__name__)
@@ -57,26 +57,24 @@ def _headed_columns(cells: list[str], languages: tuple[str, str]) -> list[int] |
     return columns if len(set(columns)) == 2 else None
 
 
-def _find_header(opening: list[str], languages: tuple[str, str]) -> tuple[int, str, list[int], int] | None:
-    """The header's line number and delimiter, its source and target columns, and its width."""
+def _find_header(opening: list[str], languages: tuple[str, str]) -> Layout | None:
     for number, line in enumerate(opening[:_TITLE_LINES], 1):
         for delimiter in "\t" if "\t" in line else ",;":
             cells = line.split(delimiter)
             if columns := _headed_columns(cells, languages):
-                return number, delimiter, columns, len(cells)
+                return Layout(number, delimiter, columns, len(cells))
     return None
 
 
-def _layout(opening: list[str], languages: tuple[str, str], path: str) -> tuple[int, str, list[int], int]:
-    """As `_find_header`, with line 0 for a table that has none."""
+def _layout(opening: list[str], languages: tuple[str, str], path: str) -> Layout:
     if header := _find_header(opening, languages):
         number, delimiter, *_ = header
         # Below a pair, "English TAB French" is just another pair.
         if not any(delimiter in line.strip(f" {delimiter}") for line in opening[: number - 1]):
             return header
     if files.content_suffix(path) == ".csv":
-        return 0, max(",;\t", key=lambda mark: sum(mark in line for line in opening)), [0, 1], 2
-    return 0, "\t", [0, 1], 3  # a third column is Tatoeba's credit
+        return Layout(0, max(",;\t", key=lambda mark: sum(mark in line for line in opening)), [0, 1], 2)
+    return Layout(0, "\t", [0, 1], 3)  # a third column is Tatoeba's credit
 
 
 def _read_table(

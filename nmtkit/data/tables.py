@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
+from typing import NamedTuple
 
 from nmtkit import files, limits
 from nmtkit.errors import NmtkitError
@@ -13,6 +14,15 @@ Row = tuple[int, list[str]]
 
 _OPENING_LINES = 200
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+
+
+class Layout(NamedTuple):
+    header_line: int
+    """0 for a table without a header."""
+    delimiter: str
+    columns: list[int]
+    """Those that are wanted."""
+    width: int
 
 
 def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:

@@ -66,7 +66,7 @@ class Poetry(Task):
                 dropped["duplicate"] += 1
             else:
                 seen.add(fingerprint)
-                yield ("".join(forms.punctuate(lines)), _title(poem), " ".join([poem.dynasty or "any", *_plan(lines)]))
+                yield "".join(forms.punctuate(lines)), _title(poem), " ".join([poem.dynasty or "any", *_plan(lines)])
 
     def key(self, example: Example) -> str:
         # Editions of a poem differ in a character or two, but seldom in the first two rhymes and heads.

@@ -187,7 +187,7 @@ class Trainer:
         self._bar.set_description_str(f"epoch {self.progress.epochs + 1}, {self._status}")
 
     def _validate(self, scheduled: bool) -> None:
-        state, began, metric = (self.progress, time.monotonic(), self.run.recipe.best_checkpoint_metric)
+        state, began, metric = self.progress, time.monotonic(), self.run.recipe.best_checkpoint_metric
         self._require_finite(self.learner.is_finite())
         scores: dict[str, float] = {}
         if "valid" in self._splits:
