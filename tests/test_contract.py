@@ -77,6 +77,22 @@ def test_the_loss_ignores_padding(tmp_path, arch):
     assert loss.nll.item() == pytest.approx(expected, rel=1e-4)
 
 
+@pytest.mark.parametrize(("arch", "changes"), [*WRITERS[: len(named("translation", "lm"))], WRITERS[-1]], ids=str)
+def test_bf16_gives_the_loss_and_gradients_of_fp32(tmp_path, arch, changes):
+    _, network = untrained(tmp_path, arch, **changes)
+    batch = {"source": pad_rows(SOURCES, 0, CPU), "target": pad_rows([group[-1] for group in TARGETS], 0, CPU)}
+
+    def step(bf16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            loss = network(batch).objective
+        gradients = torch.autograd.grad(loss, list(network.parameters()), materialize_grads=True)
+        return loss.item(), torch.cat([gradient.flatten() for gradient in gradients])
+
+    (loss, gradient), (rounded_loss, rounded_gradient) = step(False), step(True)
+    assert rounded_loss == pytest.approx(loss, rel=0.02)
+    assert torch.cosine_similarity(gradient, rounded_gradient, dim=0) > 0.98
+
+
 @pytest.mark.parametrize("positions", ["both", "relative"])
 def test_steps_on_fixed_buffers_score_like_plain_ones(tmp_path, monkeypatch, positions):
     """All of the CUDA graph path but the capture itself, which runs the step once too."""

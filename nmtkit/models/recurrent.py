@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.attention import SourceAttention
+from nmtkit.models.devices import has_native_bf16
 from nmtkit.models.parts import Decoder, Dropout, Memory, Tensors, reverse_within
 from nmtkit.models.products import Linear
 
@@ -26,12 +27,13 @@ class TorchCell(nn.Module):
     def forward(self, x: Tensor, state: Tensor | None = None) -> tuple[Tensor, Tensor]:
         start = None if state is None else [part[None].contiguous() for part in state.float().unbind(1)]
         # Under autocast, cuDNN would run in fp16 and underflow, and some CPUs have no bf16 LSTM.
-        with torch.autocast(x.device.type, enabled=False):
+        halved = x.is_cpu and torch.is_autocast_enabled("cpu") and has_native_bf16(x.device)
+        with torch.autocast(x.device.type, enabled=halved):
             if self.states == 2:
                 outputs, last = self.rnn(x.float(), start and tuple(start))
-                return outputs, torch.stack(last, dim=2)[0]
+                return outputs.float(), torch.stack(last, dim=2)[0].float()
             outputs, hidden = self.rnn(x.float(), start and start[0])
-            return outputs, hidden.transpose(0, 1)
+            return outputs.float(), hidden.transpose(0, 1).float()
 
 
 class ConvLstmCell(nn.Module):

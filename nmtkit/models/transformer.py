@@ -20,6 +20,7 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "silu": functional.silu,
 }
 _CACHE_GROWTH = 32
+_SHORT = 256  # keys; the scores of longer sequences are better never held whole
 
 
 class View(NamedTuple):
@@ -28,6 +29,18 @@ class View(NamedTuple):
     places: Tensor  # (T,)
     rotation: Tensor | None  # (T, 1, 1, head width / 2), complex
     mask: Tensor | None  # broadcasts to (B, H, T, keys); None for a plain causal mask
+
+
+def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
+    """All (B, H, length, d). `mask` says which keys are seen, or is added to the scores; None is causal."""
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16 or key.shape[2] > _SHORT:
+        return functional.scaled_dot_product_attention(query, key, value, mask, is_causal=mask is None)
+    # torch's fused CPU kernel sets up a bf16 product anew for every head, which costs more than the rest of a step.
+    if mask is None:
+        mask = torch.ones(query.shape[2], key.shape[2], dtype=torch.bool).tril()
+    bias = torch.where(mask, 0.0, -torch.inf) if mask.dtype == torch.bool else mask
+    scores = (query * query.shape[-1] ** -0.5) @ key.mT  # (B, H, T, keys)
+    return (scores + bias.to(scores.dtype)).softmax(-1) @ value.to(scores.dtype)
 
 
 def _norm(settings: EncoderSettings) -> nn.Module:
@@ -80,8 +93,7 @@ class SelfAttention(Sublayer):
         query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))  # (B, H, T, d)
         if past is not None:
             key, value = past.index_copy_(3, view.places, torch.stack([key, value], 1)).unbind(1)
-        mixed = functional.scaled_dot_product_attention(query, key, value, view.mask, is_causal=view.mask is None)
-        return self.leave(x, mixed.transpose(1, 2).flatten(2))
+        return self.leave(x, attend(query, key, value, view.mask).transpose(1, 2).flatten(2))
 
 
 class CrossAttention(Sublayer):
@@ -101,8 +113,7 @@ class CrossAttention(Sublayer):
             scores = (query @ key.mT * key.shape[-1] ** -0.5).masked_fill(~mask, -torch.inf)
             layers = getattr(self.settings, "decoder_layers", 1)
             context["attention"] = context["attention"] + scores.softmax(-1).mean(1) / layers
-        mixed = functional.scaled_dot_product_attention(query, key, value, mask)
-        return self.leave(x, mixed.transpose(1, 2).reshape(*x.shape[:2], -1))
+        return self.leave(x, attend(query, key, value, mask).transpose(1, 2).reshape(*x.shape[:2], -1))
 
 
 class Layer(nn.Module):

@@ -24,7 +24,7 @@ def keep_freed_memory() -> None:
     """Stop glibc returning each large tensor to the system, only to fault it in again next step."""
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
-        ctypes.CDLL(None).mallopt(trim_threshold, 256 << 20)
+        ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 

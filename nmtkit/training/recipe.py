@@ -50,7 +50,7 @@ class Machine:
 
     @classmethod
     def rate(cls, device: str, threads: int, precision: str, processes: int) -> "Machine":
-        cpu = 4e10 * threads**0.9 * {"fp32": 1, "int16": 1.25, "bf16": 1.6}[precision]
+        cpu = 4e10 * threads**0.9 * {"fp32": 1, "int16": 1.25, "bf16": 2.4}[precision]
         each = {"cuda": 3e12 if precision == "fp32" else 2e13, "mps": 6e11}.get(device, cpu)
         return cls(each * processes, device != "cpu", processes)
 
