@@ -3,7 +3,8 @@
     python benchmarks/decoding.py DATA                  # t5-small on newstest2014
     python benchmarks/decoding.py DATA --model bundled  # the bundled model on its withheld sentences
 
-The peer's settings are swept first, and only its best is reported.
+The peer's settings are swept first, and only its best is reported. The two then take turns,
+and the quickest run of each counts.
 """
 
 import os
@@ -80,6 +81,7 @@ def main():
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--every", type=int, help="take every Nth line; default 10 for newstest, else 1")
     parser.add_argument("--single", type=int, default=60, help="lines for the one-at-a-time run")
+    parser.add_argument("--rounds", type=int, default=2)
     arguments = parser.parse_args()
     if arguments.model == "bundled":
         name, prefix, pairs = DEFAULT_MODEL, "", withheld_pairs(arguments.data)[:: arguments.every or 1]
@@ -103,6 +105,10 @@ def main():
         print("CTranslate2's best:", *best)
         return [*peer, *best]
 
+    def race(measure, lines, *commands):
+        rounds = [[measure(command, lines) for command in commands] for _ in range(arguments.rounds)]
+        return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
+
     def row(label, mine, theirs):
         def pair(value, shape):
             return " / ".join(format(value(run), shape) for run in (mine, theirs)).replace("nan / nan", "")
@@ -124,12 +130,14 @@ def main():
     single = fastest(
         one_at_a_time, [("--batch", 1, "--threads", n) for n in {1, cores}], sources[: arguments.single // 5]
     )
-    few, theirs, mine = sources[: arguments.single], bulk(batched), bulk(ours)
+    few = sources[: arguments.single]
+    mine, theirs, unpruned = race(bulk, sources, ours, batched, [*ours, "--set", "prune=0"])
+    alone, theirs_alone = race(one_at_a_time, few, ours, single)
     rows = [
         row(f"bulk, beam 5, {len(sources)} lines", mine, theirs),
-        row("the same, `--set prune=0`", bulk([*ours, "--set", "prune=0"]), theirs),
-        row("bulk, greedy", bulk([*ours, "--beam", 1]), bulk([*batched, "--beam", 1, "--batch", 64])),
-        row(f"one at a time, beam 5, {len(few)} lines", alone := one_at_a_time(ours, few), one_at_a_time(single, few)),
+        row("the same, `--set prune=0`", unpruned, theirs),
+        row("bulk, greedy", *race(bulk, sources, [*ours, "--beam", 1], [*batched, "--beam", 1, "--batch", 64])),
+        row(f"one at a time, beam 5, {len(few)} lines", alone, theirs_alone),
     ]
     harness.print_table(["nmtkit / CTranslate2", "speed-up", "seconds", "BLEU", "peak MB"], rows)
     same = alone.lines == mine.lines[: len(few)] == bulk([*ours, "--threads", 1, "--batch-size", 7], few).lines

@@ -48,12 +48,22 @@ struct Product {
   const int* occupied_counts;  // each is even
 };
 
+// Fetches the next tile's weights while this tile is multiplied. All the rows take part, each
+// stepping `pace` bytes for a cache line that it reads, so that memory is asked at an even rate.
+struct Ahead {
+  const int8_t* next;
+  int pace;
+
+  __attribute__((always_inline)) void step() { __builtin_prefetch(next, 0, 2), next += pace; }
+};
+
 // One query over `count` tokens, whose keys start at tokens[i] + offset and whose values follow.
 struct Attention {
   const float* query;  // (heads, head_size)
   const Bfloat* const* tokens;
   size_t offset;
   int count, heads, head_size;
+  bool cold;          // the tokens are not likely to be in the cache
   const float* bias;  // (heads, count and 7 more) at `bias_stride`, or null
   size_t bias_stride;
   float* scores;  // scratch: heads * (count + 16)

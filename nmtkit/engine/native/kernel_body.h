@@ -14,11 +14,16 @@ namespace {
 typedef float Floats __attribute__((vector_size(4 * kLanes)));
 typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
 #ifdef NMTKIT_COARSE_TILES
-constexpr bool kHasCoarseTiles = true;
+constexpr int kCoarseSteps = 126;
 #else
-constexpr bool kHasCoarseTiles = false;
+constexpr int kCoarseSteps = 254;
 #endif
-constexpr int kCoarseSteps = kHasCoarseTiles ? 126 : 254;
+#ifdef NMTKIT_SPARSE_TILES
+constexpr bool kSkipsZeros = true;
+#else
+constexpr bool kSkipsZeros = false;
+#endif
+constexpr int kCacheLine = 64;
 constexpr float kInfinity = __builtin_huge_valf();
 
 // Loads and stores take the number of elements left, so that a loop needs no separate tail.
@@ -51,17 +56,26 @@ inline Floats splat(float x) { return x - Floats{}; }
 inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
 
-template <class Vector>
-inline float total(Vector x) {
-  float sum = 0;
-  for (size_t i = 0; i < sizeof x / 4; i += 2) sum += x[i] + x[i + 1];
-  return sum;
+// Combines a vector's halves until one lane is left.
+template <class Vector, class Combine>
+inline float reduce(Vector x, Combine combine) {
+  if constexpr (sizeof x == 64)
+    return reduce(combine(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7),
+                          __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15)),
+                  combine);
+  else if constexpr (sizeof x == 32)
+    return reduce(combine(__builtin_shufflevector(x, x, 0, 1, 2, 3),
+                          __builtin_shufflevector(x, x, 4, 5, 6, 7)),
+                  combine);
+  else
+    return combine(combine(x[0], x[2]), combine(x[1], x[3]));
 }
 
+inline float total(Floats x) {
+  return reduce(x, [](auto a, auto b) { return a + b; });
+}
 inline float largest(Floats x) {
-  float most = x[0];
-  for (int i = 1; i < kLanes; i++) most = x[i] > most ? x[i] : most;
-  return most;
+  return reduce(x, [](auto a, auto b) { return a > b ? a : b; });
 }
 
 // Within 4e-6 of exp(x), as 2^n * exp(r) with |r| <= ln(2) / 2.
@@ -148,45 +162,62 @@ void narrow(const float* __restrict x, int n, Bfloat* __restrict out) {
 }
 
 template <int Rows>
-inline void multiply_tile(const Product& p, int row, int column, int rows) {
+inline void sum_rows(const Product& p, int row, int rows, const int8_t* weights, Ahead ahead,
+                     int32_t (*sums)[kTileColumns]) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return multiply_tile<Rows - 1>(p, row, column, rows);
+    if (rows < Rows) return sum_rows<Rows - 1>(p, row, rows, weights, ahead, sums);
   }
-  const size_t depth = size_t(p.groups) * kGroup;
-  alignas(64) int32_t sums[Rows][kTileColumns];
-  const uint8_t* activations = p.activations + row * depth;
-  const int8_t* weights = p.weights + column * depth;
-#ifdef NMTKIT_COARSE_TILES
-  if (p.occupied)
+  const uint8_t* activations = p.activations + size_t(row) * p.groups * kGroup;
+#ifdef NMTKIT_SPARSE_TILES
+  if (p.occupied) {
     for (int r = 0; r < Rows; r++)
       sum_sparse_tile(p.occupied + size_t(row + r) * p.groups, p.occupied_counts[row + r], weights,
                       p.groups, sums + r);
-  else if (p.coarse)
-    sum_coarse_tile<Rows>(activations, weights, p.groups, sums);
-  else
+    return;
+  }
 #endif
-    sum_tile<Rows>(activations, weights, p.groups, sums);
+#ifdef NMTKIT_COARSE_TILES
+  if (p.coarse) return sum_coarse_tile<Rows>(activations, weights, p.groups, ahead, sums);
+#endif
+  sum_tile<Rows>(activations, weights, p.groups, ahead, sums);
+}
+
+// One copy serves tiles of every height. Compilers round inlined copies differently, by fusing the
+// multiplication and addition in only some, and a row's result would then depend on its batch.
+__attribute__((noinline)) void scale_sums(const Product& p, int row, int rows, int column,
+                                          const int32_t (*sums)[kTileColumns]) {
+  const RowScale* row_scales = p.row_scales + row;
+  const size_t stride = p.out_stride;
+  const bool accumulate = p.accumulate;
   for (int c = 0; c < kTileColumns && column + c < p.last; c += kLanes) {
     const int left = p.last - column - c;
     const Ints weight_sums = load<Ints>(p.weight_sums + column + c);
     const Floats scales = load<Floats>(p.scales + column + c),
                  bias = load<Floats>(p.bias + column + c);
-    for (int r = 0; r < Rows; r++) {
-      const RowScale scale = p.row_scales[row + r];
-      const Floats exact =
-          __builtin_convertvector(load<Ints>(sums[r] + c) - weight_sums * scale.zero, Floats);
-      float* out = p.out + (row + r) * p.out_stride + (column + c - p.first);
-      const Floats base = p.accumulate ? bias + load<Floats>(out, left) : bias;
-      store(out, exact * (scales * scale.scale) + base, left);
+    float* out = p.out + row * stride + (column + c - p.first);
+    for (int r = 0; r < rows; r++, out += stride) {
+      const Floats base = accumulate ? bias + load<Floats>(out, left) : bias;
+      const Floats exact = __builtin_convertvector(
+          load<Ints>(sums[r] + c) - weight_sums * row_scales[r].zero, Floats);
+      store(out, exact * (scales * row_scales[r].scale) + base, left);
     }
   }
 }
 
-void multiply(const Product& product) {
-  const Product p = product;  // a copy, which no store can be feared to change
-  for (int column = p.first; column < p.last; column += kTileColumns)
-    for (int row = 0; row < p.rows; row += kTileRows)
-      multiply_tile<kTileRows>(p, row, column, p.rows - row);
+void multiply(const Product& p) {
+  const size_t depth = size_t(p.groups) * kGroup, lines = depth * kTileColumns / kCacheLine;
+  const int passes = (p.rows + kTileRows - 1) / kTileRows;
+  const int pace = passes ? (kCacheLine + passes - 1) / passes : 0;
+  alignas(64) int32_t sums[kTileRows][kTileColumns];
+  for (int column = p.first; column < p.last; column += kTileColumns) {
+    const int8_t* weights = p.weights + column * depth;
+    Ahead ahead{weights + kTileColumns * depth, pace};
+    for (int row = 0; row < p.rows; row += kTileRows, ahead.next += lines * pace) {
+      const int rows = p.rows - row < kTileRows ? p.rows - row : kTileRows;
+      sum_rows<kTileRows>(p, row, rows, weights, ahead, sums);
+      scale_sums(p, row, rows, column, sums);
+    }
+  }
 }
 
 ExpSum exp_sum(const float* x, int n, float scale) {
@@ -288,8 +319,11 @@ inline void mix_values(const Attention& a, const float* weights, float factor, i
   }
 }
 
-template <class Vector>
-inline void attend_in(const Attention a) {
+// A HeadSize that is known, and not 0, unrolls the inner loops.
+template <class Vector, int HeadSize = 0>
+__attribute__((flatten, noinline)) void attend_in(const Attention& attention) {
+  Attention a = attention;
+  if (HeadSize) a.head_size = HeadSize;
   const int stride = (a.count + 15) / 16 * 16;
   const float scale = 1 / __builtin_sqrtf(float(a.head_size));
   for (int first = 0; first < a.count; first += 8) {
@@ -298,7 +332,7 @@ inline void attend_in(const Attention a) {
       keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
     for (int head = 0; head < a.heads; head++) {
       // Tokens are scattered, so the hardware cannot guess the next eight.
-      for (int token = first + 8; token < first + 16 && token < a.count; token++)
+      for (int token = first + 8; a.cold && token < first + 16 && token < a.count; token++)
         for (int i = 2 * head * a.head_size; i < 2 * (head + 1) * a.head_size; i += 32)
           __builtin_prefetch(a.tokens[token] + a.offset + i, 0, 2);
       Eight scores = dot_eight<Vector>(a.query, keys, head * a.head_size, a.head_size) * scale;
@@ -324,14 +358,18 @@ inline void attend_in(const Attention a) {
 }
 
 void attend(const Attention& attention) {
-  if constexpr (kLanes == 16)
+  if constexpr (kLanes == 16) {
+    if (attention.head_size == 64) return attend_in<Sixteen, 64>(attention);
     if (attention.head_size % 16 == 0) return attend_in<Sixteen>(attention);
+  } else if (attention.head_size == 64) {
+    return attend_in<Eight, 64>(attention);
+  }
   attend_in<Eight>(attention);
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name,      kHasCoarseTiles, multiply, quantize, narrow,
-          normalize, activate,        attend,   exp_sum,  at_least};
+  return {name,      kSkipsZeros, multiply, quantize, narrow,
+          normalize, activate,    attend,   exp_sum,  at_least};
 }
 
 }  // namespace

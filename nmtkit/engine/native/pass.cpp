@@ -100,9 +100,10 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
         relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
+    const bool cold = !row || keys[row].tokens[0] != keys[row - 1].tokens[0];  // beams share most
     kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count,
-                    config_.heads, config_.head_size, bias, relative_bias.size() / config_.heads,
-                    scratch + inner, scratch});
+                    config_.heads, config_.head_size, cold, bias,
+                    relative_bias.size() / config_.heads, scratch + inner, scratch});
     quantized_.set(kernel_, row, scratch);
   });
   leave(sublayer);
