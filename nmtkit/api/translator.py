@@ -81,7 +81,7 @@ class Translator:
         """Like `translate`, in constant memory, answering each line without waiting for the next."""
         return streaming.stream(lines, self._prepare(options), self._scheduler.window)
 
-    def score(self, pairs: Iterable[Sequence[str]], lenpen: float = 1.0) -> Iterator[PairScore]:
+    def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float = 1.0) -> Iterator[PairScore]:
         """The log-probability of each target given its source, with each line taken whole."""
         return streaming.stream(pairs, partial(self._begin_scoring, lenpen), self._scheduler.window)
 

@@ -42,7 +42,7 @@ def command(
     def lines() -> Iterator[str]:
         total, tokens = 0.0, 0
         for pair in progress.counted(
-            translator.score(files.read_aligned([source, target], encoding), lenpen), " pairs"
+            translator.score(files.read_aligned([source, target], encoding), lenpen=lenpen), " pairs"
         ):
             total, tokens = total + pair.log_prob, tokens + len(pair.log_probs)
             yield output.to_json(asdict(pair)) if output_format == "jsonl" else f"{pair.log_prob:.4f}"
