@@ -25,7 +25,7 @@ from nmtkit.tasks import task_for
 from nmtkit.text.vocabulary import SPECIAL_TOKENS, Vocabularies
 from nmtkit.training import checkpoint
 from nmtkit.training.cluster import Cluster, join_cluster
-from nmtkit.training.learner import Learner, keep_freed_memory
+from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_memory
 from nmtkit.training.options import TrainOptions, read_options
 from nmtkit.training.recipe import Machine
 from nmtkit.training.trainer import Trainer
@@ -62,6 +62,7 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
     if options.threads or cluster.size == 1:  # torchrun sets each process's share itself
         torch.set_num_threads(options.threads or min(usable_cores(), torch.get_num_threads()))
     keep_freed_memory()
+    keep_compiled_kernels()
     precision = pick_precision(options.precision, cluster.device)
     machine = Machine.rate(cluster.device.type, torch.get_num_threads(), precision, cluster.size)
     with cluster.leader_first():

@@ -1,5 +1,6 @@
 """The output layer and its cross-entropy as one step, so that the logits never leave the cache."""
 
+import math
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from nmtkit.models.products import product
 
 _CHUNK_LOGITS = {"cpu": 1 << 21}
 _LARGE_CHUNK = 1 << 28
+_ROW_STEP = 32  # on a CPU, every new number of rows compiles and keeps a new bf16 kernel
 
 
 class _FusedLoss(torch.autograd.Function):
@@ -26,7 +28,7 @@ class _FusedLoss(torch.autograd.Function):
         hidden_grad, weight_grad = torch.empty_like(x), torch.zeros_like(weight)
         bias_grad = None if bias is None else torch.zeros_like(bias)
         chosen_logit, chosen_probability = hidden.new_empty((2, len(x)), dtype=torch.float32)
-        step = max(256, _CHUNK_LOGITS.get(x.device.type, _LARGE_CHUNK) // size)
+        step = max(256, _CHUNK_LOGITS.get(x.device.type, _LARGE_CHUNK) // size // _ROW_STEP * _ROW_STEP)
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
             chosen = targets[rows, None]
@@ -60,7 +62,7 @@ def output_loss(
     device = hidden.device.type
     hidden, targets, counts = hidden.flatten(0, 1), targets.flatten(), counts.flatten()
     if hidden.is_cpu:  # elsewhere, picking rows would make the host wait for the device
-        kept = counts.nonzero()[:, 0]
+        kept = counts.argsort(descending=True, stable=True)[: _ROW_STEP * math.ceil(int(counts.sum()) / _ROW_STEP)]
         hidden, targets, counts = hidden.index_select(0, kept), targets[kept], counts[kept]
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
     with torch.autocast(device, enabled=False):

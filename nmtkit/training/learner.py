@@ -2,6 +2,7 @@
 
 import copy
 import ctypes
+import os
 import platform
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
@@ -26,6 +27,11 @@ def keep_freed_memory() -> None:
         trim_threshold, mmap_threshold = -1, -3
         ctypes.CDLL(None).mallopt(trim_threshold, 1 << 30)
         ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
+
+
+def keep_compiled_kernels() -> None:
+    """oneDNN compiles a kernel for each shape. Evicting and recompiling them fragments the heap without end."""
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
 
 
 class Learner:
