@@ -175,6 +175,24 @@ def test_an_acrostic_is_cheerful_and_in_characters_that_fonts_have():
     assert all("\u4e00" <= character <= "\u9fa5" for character in text)
 
 
+@pytest.mark.parametrize(
+    ("written", "cheerful", "discouraged"),
+    [
+        ("", False, ""),
+        ("春", False, "秋"),
+        ("春秋", False, ""),
+        ("白", False, ""),
+        ("白", True, "发愁"),
+        ("白云", True, "愁"),
+    ],
+)
+def test_a_mood_discourages_a_second_season_and_gloom(written, cheerful, discouraged):
+    vocabulary = "春秋白发云愁"
+    bias = np.zeros((1, len(vocabulary) + 1), np.float32)  # the last is for every other character
+    moods.Mood(vocabulary.find, cheerful).restrict(np.array([list(map(vocabulary.find, written))], dtype=int), bias)
+    assert "".join(c for c, own in zip(vocabulary, bias[0], strict=False) if own < 0) == discouraged
+
+
 def test_an_occasion_sets_the_theme():
     assert (moods.themes_for("中秋快乐"), "春日" in moods.themes_for("深度学习")) == (("中秋月",), True)
 

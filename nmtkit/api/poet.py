@@ -128,12 +128,12 @@ class Poet(LanguageModel):
         plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
         count = max(1, options.candidates // _DRAFTS_PER_PLAN)
         themes = generator.choice(moods.themes_for(chinese.simplified(layout.heads)), count).tolist()
-        avoided = "" if mood or options.start else moods.GLOOM
         automata = []
         for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True):
             prompt = _prompt(plans[index].names, layout, mood, "" if options.start else theme)
-            automata.append(VerseAutomaton(lexicon, plans[index], prompt, avoided))
-        requests = [Request([], len(automaton), (automaton,), seed=seed) for automaton in automata]
+            automata.append(VerseAutomaton(lexicon, plans[index], prompt))
+        steady = moods.Mood(lexicon.id_of, cheerful=not (mood or options.start))
+        requests = [Request([], len(automaton), (steady, automaton), seed=seed) for automaton in automata]
         job = Job(self._decoder, requests, lexicon.vocabulary, nbest=options.candidates // count)
         if options.beam or options.search == "beam":
             found = Beam(options.beam or 5, temperature=options.temperature).search(

@@ -21,7 +21,6 @@ from nmtkit.verse.rhymes import LEVEL, OBLIQUE, RhymeGroup, is_listed, tones_of
 
 _ALL_BUT_BANNED = 60.0  # nats
 _REPEAT = 8.0
-_AVOIDED = 4.0
 _FILLER = 1.2
 # These fit anywhere and show nothing, so likelihood alone fills a poem with them.
 _FILLERS = "不无何谁有是一二三十百千万人此之其所以为得相自亦更未应可如须莫便若也者事今来处知多东西南北"
@@ -66,9 +65,8 @@ class _Slot:
 
 
 class VerseAutomaton:
-    def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str], avoided: str = "") -> None:
+    def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str]) -> None:
         self.lexicon, self.plan, self.layout = lexicon, plan, plan.layout
-        self._avoided = [lexicon.id_of(character) for character in avoided]
         self._slots = [_Slot(forced=lexicon.id_of(token)) for token in prompt]
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
@@ -99,7 +97,6 @@ class VerseAutomaton:
             return
         self._keep_tones(slot, written, bias)
         self._discourage_repeats(slot, written, bias)
-        bias[:, self._avoided] -= _AVOIDED
         bias[:, self.lexicon.fillers] -= _FILLER
         if slot.place == self.layout.lengths[slot.line] - 1:
             self._keep_rhyme(slot, written, bias)
