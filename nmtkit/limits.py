@@ -15,3 +15,6 @@ PARAMETERS = 4_000_000_000
 LABELS = 10_000
 THREADS = 1024
 POEM_LINES = 128
+"""For a poem that is written."""
+POEM_CHARACTERS = 100_000
+"""For one that is read."""

@@ -73,6 +73,10 @@ def test_poems_as_users_have_them(name, content):
     assert [example[0] for example in WorkFolder.open("work").examples("train")] == [STORK_TOWER]
 
 
+def test_an_endless_poem_is_refused(cli):
+    assert "poem 1: longer than 100,000" in cli("poem", "--check", stdin="白日依山尽，\n" * 20_000, code=1).err
+
+
 def test_filters_damage_and_duplicates_are_counted():
     poems = nonsense_poems(20)
     damaged = {"author": "甲", "paragraphs": ["白日□山尽，黄河入海流。", TRADITIONAL[1]]}

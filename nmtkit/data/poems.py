@@ -25,14 +25,25 @@ class RawPoem:
 
 def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
     """From a file, or from every such file in a folder."""
+    for file in _files_at(path):
+        for number, poem in enumerate(_read_file(file, encoding), 1):
+            if len(poem.text) > limits.POEM_CHARACTERS:
+                raise NmtkitError(
+                    f"{files.display_name(file)}, poem {number}: longer than {limits.POEM_CHARACTERS:,} characters; "
+                    "give each poem a line of its own, or put blank lines between them"
+                )
+            yield poem
+
+
+def _files_at(path: str) -> list[str]:
     if not Path(path).is_dir():
-        return _read_file(path, encoding)
+        return [path]
     found = sorted(p for p in Path(path).rglob("[!.]*") if p.is_file() and files.content_suffix(p) in _SUFFIXES)
     # chinese-poetry keeps its poets' biographies and other lists beside the poems.
     poems = [p for p in found if p.name.startswith("poet.")] or [p for p in found if not p.name.startswith("author")]
     if not poems:
         raise NmtkitError(f"{path} has no {', '.join(_SUFFIXES)} files")
-    return chain.from_iterable(_read_file(str(p), encoding) for p in poems)
+    return list(map(str, poems))
 
 
 def _read_file(path: str, encoding: str) -> Iterator[RawPoem]:
