@@ -24,7 +24,7 @@ _REPEAT = 8.0
 _FILLER = 1.2
 # These fit anywhere and show nothing, so likelihood alone fills a poem with them.
 _FILLERS = "不无何谁有是一二三十百千万人此之其所以为得相自亦更未应可如须莫便若也者事今来处知多东西南北"
-_DOUBLING = 1.5  # 悠悠 is a figure of speech, but one that models overuse
+_DOUBLING = 2.5  # 悠悠 is a figure of speech, but one that models overuse
 
 
 def _is_usable(token: str) -> bool:

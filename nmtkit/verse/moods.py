@@ -38,7 +38,10 @@ GLOOM = (
     "忧贫穷荒枯朽废亡丧葬殁悼吊愧惭悔耻辱憎厌倦懒老鬓骨血贼兵战乱官吏谪萧凋堪"
 )
 # Their characters are harmless apart.
-GLOOMY_WORDS = ("白发", "白头", "白首", "华发", "别离", "离别", "飘零", "零落", "摇落", "落叶", "无情", "无奈", "黄尘")
+GLOOMY_WORDS = (
+    "白发", "白头", "白首", "华发", "别离", "离别", "不还", "闭户", "存没", "无情", "无奈", "黄尘",
+    "飘零", "零落", "摇落", "落叶", "落尽", "吹尽",
+)  # fmt: skip
 
 # A small model forgets the season within a line or two. Snow and plum blossom span two, so are left out.
 SEASONS = ("春桃杏莺燕蝶絮", "夏暑", "秋菊枫蛩霜", "冬腊")
