@@ -171,7 +171,8 @@ def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
 
 def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
     values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.15, **settings}
-    return Architecture(summary, "classification", f"nmtkit.models.{network}", ClassifierSettings(**values))
+    path, fitted = f"nmtkit.models.{network}", ("adversarial",) if "adversarial" in values else ()
+    return Architecture(summary, "classification", path, ClassifierSettings(**values), fitted=fitted)
 
 
 _POOLED = "classifiers:SentenceClassifier"

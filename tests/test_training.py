@@ -223,6 +223,17 @@ def test_the_model_grows_with_the_budget_and_the_corpus():
     assert width(1, 500_000) < width(10, 500_000) < width(600, 500_000) < width(600, 50_000_000)
 
 
+@pytest.mark.parametrize(
+    ("minutes", "tokens", "adversarial", "pace"),
+    [(1, 500_000, 1.2, 1), (10, 500_000, 2.4, 0.15), (10, 50_000, 1.2, 0.15), (10, 8_000_000, 1.2, 1)],
+)
+def test_a_classifier_is_held_back_from_memorising(minutes, tokens, adversarial, pace):
+    corpus, options = Split(1, tokens // 15, {"source": tokens}, {}), TrainOptions(max_minutes=minutes, embeddings="v")
+    planner = Planner(ARCHITECTURES["esim"], Sizes(4000, 3), corpus, Machine.rate("cpu", 2, "fp32", 1), options)
+    recipe = planner.recipe(1_000_000)
+    assert (planner.network_settings().adversarial, recipe.embedding_pace) == (adversarial, pace)
+
+
 @pytest.mark.parametrize("shape", [(2, 24, 96), (2, 96, 24)])
 def test_muon_evens_out_singular_values(shape):
     torch.manual_seed(0)

@@ -71,7 +71,7 @@ class Learner:
             nn.utils.clip_grad_norm_(self._trained, recipe.clip_norm, foreach=cluster.device.type != "mps")
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate
+                group["lr"] = rate * group.get("pace", 1.0)
             with int16_products(self.int16):
                 optimizer.step()
             optimizer.zero_grad()

@@ -81,8 +81,9 @@ def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> 
             hidden.append(parameter)
         else:
             tables.append(parameter)
+    pace = recipe.embedding_pace
     groups = [
-        {"params": tables, "weight_decay": recipe.weight_decay * recipe.decay_embeddings},
+        {"params": tables, "weight_decay": recipe.weight_decay * recipe.decay_embeddings, "pace": pace},
         {"params": vectors, "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)

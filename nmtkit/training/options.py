@@ -85,6 +85,8 @@ class Recipe:
     freeze_embeddings: bool = False
     decay_embeddings: bool = True
     """False for word vectors: those of words that training never meets would only fade."""
+    embedding_pace: float = 1.0
+    """The embeddings' share of the learning rate."""
 
 
 def read_options(path: files.PathLike) -> dict[str, Any]:

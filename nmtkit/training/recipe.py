@@ -39,6 +39,9 @@ _LADDER = (
 _TOKENS_PER_WEIGHT = 2.0  # a larger model would be left undertrained
 _WEIGHTS_PER_CORPUS_TOKEN = 8.0  # a larger model would only learn the corpus by heart
 _SMALLEST_CAP = 700_000
+_CLASSIFIER_WEIGHTS = 1_000_000  # nominal, to foresee a classifier's epochs
+_MEMORISING_EPOCHS = 8
+_STURDY_CORPUS = 250_000  # tokens; a doubled attack slows a smaller one's learning too much
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,13 @@ class Planner:
     def corpus_tokens(self) -> int:
         return self.corpus.tokens.get("target") or self.corpus.tokens["source"]
 
+    @property
+    def will_memorise(self) -> bool:
+        """Whether this is a classifier that will pass over its corpus often enough to learn it by heart."""
+        if self.architecture.family != "classification" or self.options.finetune_from_model:
+            return False
+        return self._tokens_seen(_CLASSIFIER_WEIGHTS) >= _MEMORISING_EPOCHS * self.corpus_tokens
+
     def default_epochs(self) -> int:
         """For a run given no limit: many passes over a small corpus, few over a large one."""
         if self.architecture.family == "classification":
@@ -82,6 +92,8 @@ class Planner:
             if "width" in self.options.set:  # the heads and the feed-forward width follow the user's
                 width = settings.checked(type(self.architecture.settings), self.options.set)["width"]
                 fitted |= {"ffn": 0, "heads": next((h for h in (max(4, width // 64), 4, 2) if width % (2 * h) == 0), 1)}
+        if "adversarial" in self.architecture.fitted and self.will_memorise and self.corpus_tokens >= _STURDY_CORPUS:
+            fitted["adversarial"] = 2 * self.architecture.settings.adversarial
         chosen = settings.update(self.architecture.settings, fitted | self.options.set)
         if "dropout" in self.architecture.fitted and "dropout" not in self.options.set:
             chosen = settings.update(chosen, {"dropout": self._dropout(self._weights(chosen))})
@@ -104,6 +116,7 @@ class Planner:
             "warmup_updates": 40,
             "weight_decay": 0.0 if finetuning else 0.1,
             "decay_embeddings": not self.options.embeddings,
+            "embedding_pace": 0.15 if self.options.embeddings and self.will_memorise else 1.0,
             "clip_norm": 1.0,
             "label_smoothing": 0.1 if family == "translation" else 0.0,
             "average_decay": 0.998,
