@@ -133,6 +133,7 @@ class Poet(LanguageModel):
             prompt = _prompt(plans[index].names, layout, mood, "" if options.start else theme)
             automata.append(VerseAutomaton(lexicon, plans[index], prompt))
         steady = moods.Mood(lexicon.id_of, cheerful=not (mood or options.start))
+        # The automaton comes last, so that a character which it forces pays nothing for its mood.
         requests = [Request([], len(automaton), (steady, automaton), seed=seed) for automaton in automata]
         job = Job(self._decoder, requests, lexicon.vocabulary, nbest=options.candidates // count)
         if options.beam or options.search == "beam":

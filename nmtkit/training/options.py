@@ -86,7 +86,7 @@ class Recipe:
     decay_embeddings: bool = True
     """False for word vectors: those of words that training never meets would only fade."""
     embedding_pace: float = 1.0
-    """The embeddings' share of the learning rate."""
+    """The share of the learning rate for the embeddings, and any other matrix that AdamW trains."""
 
 
 def read_options(path: files.PathLike) -> dict[str, Any]:
