@@ -23,7 +23,7 @@ from nmtkit.verse.checking import check
 from nmtkit.verse.composing import Critic, compose
 from nmtkit.verse.fingerprints import LineFingerprints
 from nmtkit.verse.forms import FormName
-from nmtkit.verse.layout import HeadSpacing, Layout, han_lines, lay_out
+from nmtkit.verse.outline import HeadSpacing, Outline, han_lines, outline_of
 from nmtkit.verse.plans import best_plans
 from nmtkit.verse.rhymes import rhymes_in
 from nmtkit.verse.traditional import in_traditional
@@ -96,11 +96,11 @@ class Poet(LanguageModel):
     def stream(self, **options: Any) -> Iterator[Poem]:
         chosen = settings.create(PoemOptions, options)
         mood = han_lines(chosen.prefix, "--prefix")
-        layout = lay_out(chosen.form, chosen.acrostic, chosen.heads, chosen.start, mood)
+        outline = outline_of(chosen.form, chosen.acrostic, chosen.heads, chosen.start, mood)
         seed = secrets.randbits(63) if chosen.seed is None else chosen.seed
         written: set[str] = set()
         for number in range(chosen.count):
-            ranked = self._ranked(layout, mood, chosen, (seed, number))
+            ranked = self._ranked(outline, mood, chosen, (seed, number))
             poem = next((poem for poem in ranked if poem.text not in written), ranked[0])
             written.add(poem.text)
             yield poem
@@ -122,15 +122,15 @@ class Poet(LanguageModel):
     def _critic(self) -> Critic:
         return Critic.of(self.folder.weights()["embedding.weight"])
 
-    def _ranked(self, layout: Layout, mood: list[str], options: PoemOptions, seed: tuple[int, int]) -> list[Poem]:
+    def _ranked(self, outline: Outline, mood: list[str], options: PoemOptions, seed: tuple[int, int]) -> list[Poem]:
         """Drafts under a few plans, best first."""
         lexicon, generator = self._lexicon, np.random.default_rng(seed)
-        plans = best_plans(layout, options.rhyme, lambda group: len(lexicon.members(group)))
+        plans = best_plans(outline, options.rhyme, lambda group: len(lexicon.members(group)))
         count = max(1, options.candidates // _DRAFTS_PER_PLAN)
-        themes = generator.choice(moods.themes_for(chinese.simplified(layout.heads)), count).tolist()
+        themes = generator.choice(moods.themes_for(chinese.simplified(outline.heads)), count).tolist()
         automata = []
         for index, theme in zip(generator.integers(len(plans), size=count), themes, strict=True):
-            prompt = _prompt(plans[index].names, layout, mood, "" if options.start else theme)
+            prompt = _prompt(plans[index].names, outline, mood, "" if options.start else theme)
             automata.append(VerseAutomaton(lexicon, plans[index], prompt))
         steady = moods.Mood(lexicon.id_of, cheerful=not (mood or options.start))
         # The automaton comes last, so that a character which it forces pays nothing for its mood.
@@ -148,19 +148,19 @@ class Poet(LanguageModel):
         return [_present(automaton, automaton.lines(draft.tokens), options) for automaton, draft in best]
 
 
-def _prompt(plan: list[str], layout: Layout, mood: list[str], theme: str) -> list[str]:
+def _prompt(plan: list[str], outline: Outline, mood: list[str], theme: str) -> list[str]:
     title, words = theme, ""
     if len(mood) == 1 and len(mood[0]) < 5:
         title = mood[0]
     elif mood:  # a line's first two characters are nearly always a word, and its subject
         title, words = "", "".join(line[:2] for line in mood[:3] if len(line) > 1)
         words += mood[0][2:4] * (len(mood) == 1)
-    return prompts.prompt(plan, "tang", title, words, layout.heads[:8], layout.head_spacing)
+    return prompts.prompt(plan, "tang", title, words, outline.heads[:8], outline.head_spacing)
 
 
 def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) -> Poem:
-    plan, layout = automaton.plan, automaton.layout
-    given = "".join(layout.openings)
+    plan, outline = automaton.plan, automaton.outline
+    given = "".join(outline.openings)
     traditional = options.traditional
     if traditional is None:
         traditional = bool(given) and chinese.simplified(given) != given and chinese.traditional(given) == given
@@ -176,6 +176,6 @@ def _present(automaton: VerseAutomaton, lines: list[str], options: PoemOptions) 
             for c in plan.given_rhymes
             if not rhymes_in(c, plan.rhyme)
         ]
-    marked, together = forms.punctuate(lines), 1 if layout.head_spacing == "line" else 2
+    marked, together = forms.punctuate(lines), 1 if outline.head_spacing == "line" else 2
     text = "\n".join("".join(marked[first : first + together]) for first in range(0, len(marked), together))
-    return Poem(lines, text, layout.form, plan.rhyme.name, notes)
+    return Poem(lines, text, outline.form, plan.rhyme.name, notes)

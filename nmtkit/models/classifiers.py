@@ -10,14 +10,14 @@ from torch.nn import functional
 
 from nmtkit.architectures import ClassifierSettings, Sizes
 from nmtkit.errors import UsageError
+from nmtkit.models.matmul import Linear
 from nmtkit.models.parts import Dropout, Embedding, Loss, Memory, Tensors
-from nmtkit.models.products import Linear
 from nmtkit.models.sequence import build_encoder
 from nmtkit.models.words import LIKENESSES, WordFacts
 from nmtkit.protocols import Specials
 
 _SPARE_FEATURES = 24
-_MARK_SIZE = 2.0  # so that four marks are heard among the other features
+_MARK_SIZE = 2.0  # scaled up, or four match features would be lost among the others
 _WORD_DROPOUT = 0.03  # teaches the model what to do with words that it does not know
 
 
@@ -43,7 +43,7 @@ class TextClassifier(nn.Module):
         self.settings, self.sizes = settings, sizes
         self.embedding = Embedding(sizes.source, settings)
         self.facts = WordFacts(sizes.source, settings.embedding_size)
-        # Room to learn about a word without bending the vector that it came with.
+        # Extra trainable features, so that learning need not change a pretrained vector.
         self.spare_embedding = nn.Embedding(sizes.source, _SPARE_FEATURES)
         nn.init.normal_(self.spare_embedding.weight, std=0.1)
         self.marks_matches = settings.exact_match and sizes.paired

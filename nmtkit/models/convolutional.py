@@ -6,8 +6,8 @@ from torch.nn import functional
 
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.attention import SourceAttention
-from nmtkit.models.parts import Decoder, Dropout, Memory, Sinusoids, Tensors, places, resize
-from nmtkit.models.products import Linear
+from nmtkit.models.matmul import Linear
+from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Sinusoids, Tensors, positions_of, resize
 
 
 class GatedConvolution(nn.Module):
@@ -42,14 +42,14 @@ class ConvolutionalEncoder(ConvolutionStack):
         super().__init__(settings, settings.encoder_layers)
 
     def forward(self, x: Tensor, mask: Tensor) -> Memory:
-        x = self.dropout(self.input(x) + self.positions(places(x)))
+        x = self.dropout(self.input(x) + self.positions(positions_of(x)))
         margins = (0, 0, self.reach // 2, self.reach // 2)
         for layer in self.each_layer():
             x = self.dropout(layer(functional.pad(layer.norm(x) * mask[..., None], margins)), residual=x)
         return Memory(self.norm(x), mask)
 
 
-class ConvolutionalDecoder(ConvolutionStack, Decoder):
+class ConvolutionalDecoder(ConvolutionStack, DecoderNetwork):
     """Causal convolutions, each followed by attention with a query of its own."""
 
     def __init__(self, settings: SequenceSettings) -> None:
@@ -70,7 +70,7 @@ class ConvolutionalDecoder(ConvolutionStack, Decoder):
         return {"position": like.new_zeros(rows, dtype=torch.long), **cache}
 
     def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
-        x = self.dropout(self.input(x) + self.positions(places(x, cache)))
+        x = self.dropout(self.input(x) + self.positions(positions_of(x, cache)))
         cache = cache or self.new_cache(context, len(x))
         for index, layer in enumerate(self.each_layer()):
             padded = torch.cat([cache[f"past{index}"], layer.norm(x)], dim=1)

@@ -4,7 +4,7 @@ import torch
 
 from nmtkit.errors import NmtkitError
 from nmtkit.hardware import Device, Precision
-from nmtkit.models.products import int16_is_available
+from nmtkit.models.matmul import int16_is_available
 
 
 def pick_device(wanted: Device) -> torch.device:
@@ -24,7 +24,7 @@ def pick_precision(wanted: Precision, device: torch.device) -> Precision:
         return wanted
     if has_native_bf16(device):
         return "bf16"
-    # With AVX-512, floats are already as wide as our integers.
+    # AVX-512 multiplies sixteen floats at once, as many as our AVX2 kernel does integers.
     return "int16" if has_int16 and torch.backends.cpu.get_cpu_capability() == "AVX2" else "fp32"
 
 

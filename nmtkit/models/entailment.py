@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from nmtkit.architectures import ClassifierSettings, Sizes
 from nmtkit.models.classifiers import TextClassifier, compared, perceptron, pooled
+from nmtkit.models.matmul import Linear
 from nmtkit.models.parts import Dropout, Memory
-from nmtkit.models.products import Linear
 from nmtkit.models.sequence import build_encoder
 
 

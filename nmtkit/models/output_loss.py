@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from nmtkit.models.matmul import matmul
 from nmtkit.models.parts import Loss
-from nmtkit.models.products import product
 
 _CHUNK_LOGITS = {"cpu": 1 << 21}
 _LARGE_CHUNK = 1 << 28
@@ -32,7 +32,7 @@ class _FusedLoss(torch.autograd.Function):
         for start in range(0, len(x), step):
             rows = slice(start, start + step)
             chosen = targets[rows, None]
-            logits = product(x[rows], matrix.T)
+            logits = matmul(x[rows], matrix.T)
             if bias is not None:
                 logits += bias
             chosen_logit[rows] = logits.gather(1, chosen)[:, 0]
@@ -40,8 +40,8 @@ class _FusedLoss(torch.autograd.Function):
             probability = errors.gather(1, chosen)
             chosen_probability[rows] = probability[:, 0]
             errors.scatter_(1, chosen, probability - (1 - smoothing)).sub_(smoothing / size)
-            hidden_grad[rows] = product(errors, matrix)
-            product(errors.T, counted[rows], add_to=weight_grad)
+            hidden_grad[rows] = matmul(errors, matrix)
+            matmul(errors.T, counted[rows], add_to=weight_grad)
             if bias_grad is not None:
                 bias_grad += counts[rows].to(dtype) @ errors
         ctx.grads = (hidden_grad * counts[:, None], weight_grad, bias_grad)

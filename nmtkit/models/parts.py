@@ -37,7 +37,7 @@ class Memory(NamedTuple):
         return self.states.masked_fill(~self.mask[..., None], -torch.inf).amax(1)
 
 
-class Decoder(nn.Module):
+class DecoderNetwork(nn.Module):
     """Writes the target side. The same `forward` serves teacher forcing and single steps.
 
     `context` has one entry per source. `cache` has one per row, and a source's rows are adjacent,
@@ -97,15 +97,15 @@ class Sinusoids(nn.Module):
         table = torch.from_numpy(positions.sinusoids(limits.SEQUENCE_TOKENS, width))
         self.register_buffer("table", table, persistent=False)
 
-    def forward(self, places: Tensor) -> Tensor:  # (T,) -> (T, width)
-        return self.table[places]
+    def forward(self, at: Tensor) -> Tensor:  # (T,) -> (T, width)
+        return self.table[at]
 
 
 def resize(width: int, wanted: int) -> nn.Module:
     return nn.Identity() if width == wanted else nn.Linear(width, wanted, bias=False)
 
 
-def places(x: Tensor, cache: Tensors | None = None) -> Tensor:
+def positions_of(x: Tensor, cache: Tensors | None = None) -> Tensor:
     """The positions (T,) of x (B, T, D): from 0, or from the step that the cache has reached."""
     if cache is None:
         return torch.arange(x.shape[1], device=x.device)
@@ -120,3 +120,6 @@ def reverse_within(x: Tensor, lengths: Tensor) -> Tensor:
     index = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
     starts = x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
     return x.flatten(0, 1).index_select(0, (starts + index).flatten()).view_as(x)
+
+
+Decoder, places = DecoderNetwork, positions_of  # their first names, which released plugins import

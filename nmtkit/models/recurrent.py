@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.attention import SourceAttention
 from nmtkit.models.devices import has_native_bf16
-from nmtkit.models.parts import Decoder, Dropout, Memory, Tensors, reverse_within
-from nmtkit.models.products import Linear
+from nmtkit.models.matmul import Linear
+from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Tensors, reverse_within
 
 
 class TorchCell(nn.Module):
@@ -97,7 +97,7 @@ class RecurrentEncoder(nn.Module):
         return Memory(x, mask, torch.stack(finals, dim=1))
 
 
-class RecurrentDecoder(Decoder):
+class RecurrentDecoder(DecoderNetwork):
     """Starts from the encoder's last states, and attends from its top layer."""
 
     def __init__(self, settings: SequenceSettings) -> None:

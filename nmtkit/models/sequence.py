@@ -7,7 +7,7 @@ from torch.nn import functional
 from nmtkit.architectures import EncoderSettings, SequenceSettings, Sizes
 from nmtkit.models.convolutional import ConvolutionalDecoder, ConvolutionalEncoder
 from nmtkit.models.output_loss import output_loss
-from nmtkit.models.parts import Decoder, Embedding, Loss, Tensors, resize, reverse_within
+from nmtkit.models.parts import DecoderNetwork, Embedding, Loss, Tensors, resize, reverse_within
 from nmtkit.models.recurrent import RecurrentDecoder, RecurrentEncoder
 from nmtkit.models.transformer import TransformerDecoder, TransformerEncoder
 
@@ -18,7 +18,7 @@ def build_encoder(settings: EncoderSettings) -> nn.Module:
     return kinds.get(settings.encoder, RecurrentEncoder)(settings)
 
 
-def build_decoder(settings: SequenceSettings) -> Decoder:
+def build_decoder(settings: SequenceSettings) -> DecoderNetwork:
     kinds = {"transformer": TransformerDecoder, "conv": ConvolutionalDecoder}
     return kinds.get(settings.decoder, RecurrentDecoder)(settings)
 

@@ -10,8 +10,8 @@ from torch.nn import functional
 
 from nmtkit import positions
 from nmtkit.architectures import EncoderSettings, SequenceSettings
-from nmtkit.models.parts import Decoder, Dropout, Memory, Sinusoids, Tensors, places, resize
-from nmtkit.models.products import Linear
+from nmtkit.models.matmul import Linear
+from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Sinusoids, Tensors, positions_of, resize
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,
@@ -23,10 +23,10 @@ _CACHE_GROWTH = 32
 _SHORT = 256  # keys; the scores of longer sequences are better never held whole
 
 
-class View(NamedTuple):
-    """How the tokens of one pass see each other; the same for every layer."""
+class AttentionInputs(NamedTuple):
+    """What every layer's self-attention needs to know about one pass."""
 
-    places: Tensor  # (T,)
+    positions: Tensor  # (T,)
     rotation: Tensor | None  # (T, 1, 1, head width / 2), complex
     mask: Tensor | None  # broadcasts to (B, H, T, keys); None for a plain causal mask
 
@@ -84,16 +84,16 @@ class SelfAttention(Sublayer):
         inner = settings.heads * settings.head_size
         super().__init__(settings, 3 * inner, inner)
 
-    def forward(self, x: Tensor, view: View, past: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, inputs: AttentionInputs, past: Tensor | None) -> Tensor:
         """`past`, when decoding, holds keys and values: (B, 2, H, capacity, head width)."""
         projected = self.enter(x).unflatten(-1, (3, self.settings.heads, -1))  # (B, T, 3, H, d)
-        if view.rotation is not None:
+        if inputs.rotation is not None:
             pairs = torch.view_as_complex(projected.float().unflatten(-1, (-1, 2)))
-            projected = torch.view_as_real(pairs * view.rotation).flatten(-2).to(projected.dtype)
+            projected = torch.view_as_real(pairs * inputs.rotation).flatten(-2).to(projected.dtype)
         query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))  # (B, H, T, d)
         if past is not None:
-            key, value = past.index_copy_(3, view.places, torch.stack([key, value], 1)).unbind(1)
-        return self.leave(x, attend(query, key, value, view.mask).transpose(1, 2).flatten(2))
+            key, value = past.index_copy_(3, inputs.positions, torch.stack([key, value], 1)).unbind(1)
+        return self.leave(x, attend(query, key, value, inputs.mask).transpose(1, 2).flatten(2))
 
 
 class CrossAttention(Sublayer):
@@ -149,9 +149,9 @@ class Stack(nn.Module):
         if self.absolute is not None:
             x = x + self.absolute(at)
         x = self.dropout(x)
-        view = View(at, self._rotation(at), self._with_relative_bias(at, mask))
+        inputs = AttentionInputs(at, self._rotation(at), self._with_relative_bias(at, mask))
         for index, layer in enumerate(self.each_layer()):
-            x = layer.attention(x, view, cache.get(f"past{index}"))
+            x = layer.attention(x, inputs, cache.get(f"past{index}"))
             if layer.cross is not None:
                 x = layer.cross(x, context[f"memory{index}"], context)
             x = layer.ffn(x)
@@ -165,7 +165,7 @@ class Stack(nn.Module):
             return None
         sines, cosines = self.rotary(at).float().chunk(2, dim=-1)
         turn = torch.complex(cosines, sines)
-        # Values are turned by nothing: one product over all three beats slicing them apart.
+        # Values get the identity: one multiplication over q, k and v is faster than slicing them apart.
         return torch.stack([turn, turn, torch.ones_like(turn)], dim=1)[:, :, None]
 
     def _with_relative_bias(self, at: Tensor, mask: Tensor | None) -> Tensor | None:
@@ -184,10 +184,10 @@ class TransformerEncoder(Stack):
         super().__init__(settings, settings.encoder_layers, causal=False, crosses=False)
 
     def forward(self, x: Tensor, mask: Tensor) -> Memory:
-        return Memory(self.run(x, places(x), mask[:, None, None], {}, {}), mask)
+        return Memory(self.run(x, positions_of(x), mask[:, None, None], {}, {}), mask)
 
 
-class TransformerDecoder(Stack, Decoder):
+class TransformerDecoder(Stack, DecoderNetwork):
     def __init__(self, settings: SequenceSettings) -> None:
         super().__init__(settings, settings.decoder_layers, causal=True, crosses=settings.encoder != "none")
 
@@ -211,7 +211,7 @@ class TransformerDecoder(Stack, Decoder):
                 cache[f"past{index}"] = functional.pad(cache[f"past{index}"], growth)
 
     def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
-        at = places(x, cache)
+        at = positions_of(x, cache)
         if cache is None:
             return self.run(x, at, None, context, {})
         written = torch.arange(cache["past0"].shape[3], device=x.device) <= at[:, None]

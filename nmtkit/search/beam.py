@@ -93,10 +93,10 @@ def _rank(frontier: Frontier, log_probs: Floats, count: int) -> tuple[Ints, Ints
     k = log_probs.shape[1]
     is_first = np.diff(frontier.owners, prepend=-1) > 0
     first, line = np.flatnonzero(is_first), is_first.cumsum() - 1
-    place = np.arange(len(frontier)) - first[line]
-    grid = np.full((len(first), place.max() + 1, k), -np.inf)
-    grid[line, place] = frontier.totals[:, None] + log_probs
+    slot = np.arange(len(frontier)) - first[line]
+    grid = np.full((len(first), slot.max() + 1, k), -np.inf)
+    grid[line, slot] = frontier.totals[:, None] + log_probs
     grid = grid.reshape(len(first), -1)
     order = np.argsort(-grid, axis=1, kind="stable")[:, :count]
-    rows = np.minimum(first[:, None] + order // k, len(frontier) - 1)  # empty places total -inf
+    rows = np.minimum(first[:, None] + order // k, len(frontier) - 1)  # empty slots total -inf
     return frontier.owners[first], rows, order % k, grid[np.arange(len(first))[:, None], order]

@@ -43,8 +43,8 @@ class NoRepeatedNgram:
         if steps >= self.size:
             ngrams = sliding_window_view(written, self.size, axis=1)  # (rows, count, size)
             same_start = (ngrams[..., :-1] == written[:, None, steps - self.size + 1 :]).all(axis=-1)
-            rows, places = np.nonzero(same_start)
-            bias[rows, ngrams[rows, places, -1]] = -np.inf
+            rows, starts = np.nonzero(same_start)
+            bias[rows, ngrams[rows, starts, -1]] = -np.inf
 
 
 @dataclass(frozen=True)

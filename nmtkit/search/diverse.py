@@ -35,7 +35,7 @@ class Diverse:
         count = self.groups or width
         frontier = Frontier(job, self.temperature)
         finished: list[dict[tuple[int, ...], Hypothesis]] = [{} for _ in job.requests]
-        places = np.full((len(job.requests), count), -(-width // count))  # a finished hypothesis keeps its place
+        beam_slots = np.full((len(job.requests), count), -(-width // count))  # a finished hypothesis uses one up
         groups: list[int] = []  # of each row; at first, all groups share one row
         while len(frontier):
             ids, log_probs = frontier.candidates(width + 1)
@@ -46,14 +46,14 @@ class Diverse:
                     rows = np.array([r for r in range(span.start, span.stop) if not groups or groups[r] == group], int)
                     penalties = self.strength * sum(n * (ids[rows] == token) for token, n in taken.items())
                     totals = frontier.totals[rows, None] + log_probs[rows] - penalties
-                    for flat in np.argsort(-totals, axis=None, kind="stable")[: places[owner, group]]:
+                    for flat in np.argsort(-totals, axis=None, kind="stable")[: beam_slots[owner, group]]:
                         row, column = rows[flat // ids.shape[1]], flat % ids.shape[1]
                         if log_probs[row, column] == -np.inf:
                             continue
                         if ids[row, column] == frontier.eos:
                             hypothesis = frontier.finish(row, log_probs[row, column], self.lenpen)
                             finished[owner][hypothesis.tokens] = hypothesis
-                            places[owner, group] -= 1
+                            beam_slots[owner, group] -= 1
                         else:
                             taken[int(ids[row, column])] += 1
                             children.append((row, column, group))

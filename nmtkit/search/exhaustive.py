@@ -45,9 +45,9 @@ class Exhaustive:
                 hypothesis = frontier.finish(int(row), log_probs[row, frontier.eos], self.lenpen)
                 found[hypothesis.tokens] = hypothesis
             totals[:, frontier.eos] = -np.inf
-            # A total can only fall, so the most it can score is with the kindest length it can reach.
-            kindest = max((longest + 1) ** self.lenpen, (frontier.steps + 2) ** self.lenpen)
-            promising = np.flatnonzero(totals > _bound(found, job.nbest) * kindest)
+            # Log-probability only falls, so a prefix's score is bounded by the largest length penalty it can reach.
+            largest_penalty = max((longest + 1) ** self.lenpen, (frontier.steps + 2) ** self.lenpen)
+            promising = np.flatnonzero(totals > _bound(found, job.nbest) * largest_penalty)
             room = min(_LEVEL_SCORES // totals.shape[1], left)
             if len(promising) > room:  # exactness is lost, so spread what is left over the steps to come
                 room, exact = min(room, -(-left // max(1, longest - frontier.steps))), False

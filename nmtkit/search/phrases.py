@@ -69,7 +69,7 @@ def _overlap(written: list[int], phrase: list[int]) -> int:
 
 
 def search_with_phrases(job: Job, frontier: Frontier, width: int, lenpen: float) -> list[list[Hypothesis]]:
-    """Beam search with places kept for each degree of progress (Post and Vilar 2018).
+    """Beam search with beam slots kept for each degree of progress (Post and Vilar 2018).
 
     A hypothesis that has paid for a required phrase would otherwise lose to those that have not.
     """

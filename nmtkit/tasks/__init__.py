@@ -7,7 +7,7 @@ from nmtkit.errors import unknown_name
 from nmtkit.tasks.base import Task
 
 _TASKS = {
-    "translation": "translation:Translation",
+    "translation": "translation:TranslationTask",
     "lm": "language_modelling:LanguageModelling",
     "poem": "poetry:Poetry",
     "nli": "classification:Entailment",

@@ -135,9 +135,9 @@ class Encoding:
         count = math.ceil(sum(path.stat().st_size for path in self.work.files(split)) / shard_bytes)
         tally, written = _Tally(vocabularies), 0
         with progress.bar(desc=f"binarizing {split}", unit=" examples") as bar:
-            for hand in _deal(map(self._prefixed, self.work.examples(split)), count, folder):
+            for shard in _round_robin(map(self._prefixed, self.work.examples(split)), count, folder):
                 parts = []
-                while chunk := list(islice(hand, _CHUNK)):
+                while chunk := list(islice(shard, _CHUNK)):
                     parts.append(tally.add(self.task, chunk, split))
                     bar.update(len(chunk))
                 if parts and (fields := shards.join_fields(parts)) and all(len(f.tokens) for f in fields.values()):
@@ -148,19 +148,19 @@ class Encoding:
         return tally.conclude(split, written)
 
 
-def _deal(examples: Iterator[Example], hands: int, folder: Path) -> Iterable[Iterator[Example]]:
-    """Deal examples out like cards, so that each shard of a sorted corpus is a fair sample of it."""
-    if hands <= 1:
+def _round_robin(examples: Iterator[Example], count: int, folder: Path) -> Iterable[Iterator[Example]]:
+    """Spread examples over `count` shards in turn, so that each is a fair sample even of a sorted corpus."""
+    if count <= 1:
         yield examples
         return
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        paths = [Path(scratch, str(hand)) for hand in range(hands)]
+        paths = [Path(scratch, str(index)) for index in range(count)]
         columns = 0
-        while deck := list(islice(examples, hands * 512)):
-            columns = len(deck[0])
-            for hand, path in enumerate(paths):
+        while chunk := list(islice(examples, count * 512)):
+            columns = len(chunk[0])
+            for index, path in enumerate(paths):
                 with path.open("a", encoding="utf-8", newline="\n") as file:
-                    file.writelines(text + "\n" for example in deck[hand::hands] for text in example)
+                    file.writelines(text + "\n" for example in chunk[index::count] for text in example)
         for path in paths:
             yield zip(*[files.read_lines(path)] * columns, strict=True)
 

@@ -13,7 +13,7 @@ from nmtkit.text.vocabulary import Vocabularies
 from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 
-class Translation(Task):
+class TranslationTask(Task):
     family = "translation"
     default_arch = "transformer"
     default_vocabulary = VocabularyOptions("bpe")

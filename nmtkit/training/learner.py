@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from nmtkit.data.batches import Batch, Batcher
 from nmtkit.errors import NmtkitError
 from nmtkit.hardware import Precision
-from nmtkit.models.products import int16_products
+from nmtkit.models.matmul import int16_matmuls
 from nmtkit.training.cluster import Cluster
 from nmtkit.training.optimizers import build_optimizers
 from nmtkit.training.options import Recipe
@@ -62,7 +62,7 @@ class Learner:
         nll = torch.zeros((), device=cluster.device)
         for remaining, batch in reversed(list(enumerate(mine or batches[:1]))):
             postponed = getattr(self._parallel, "no_sync", nullcontext) if remaining else nullcontext
-            with postponed(), int16_products(self.int16):
+            with postponed(), int16_matmuls(self.int16):
                 with torch.autocast(cluster.device.type, torch.bfloat16, enabled=self.bf16):
                     loss = self._parallel(self._tensors(batch), recipe.label_smoothing)
                 (loss.objective * weight).backward()
@@ -71,8 +71,8 @@ class Learner:
             nn.utils.clip_grad_norm_(self._trained, recipe.clip_norm, foreach=cluster.device.type != "mps")
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
-                group["lr"] = rate * group.get("pace", 1.0)
-            with int16_products(self.int16):
+                group["lr"] = rate * group.get("lr_scale", 1.0)
+            with int16_matmuls(self.int16):
                 optimizer.step()
             optimizer.zero_grad()
         self._average(number)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
-from nmtkit.models.products import products
+from nmtkit.models.matmul import batched_matmul
 from nmtkit.training.options import Recipe
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024)
@@ -33,13 +33,13 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     a, b, c = _NEWTON_SCHULZ
     x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
     for step in range(_NEWTON_SCHULZ_STEPS):
-        gram = products(x, x.mT)
+        gram = batched_matmul(x, x.mT)
         if not step:  # a tighter bound on the spectral norm than Frobenius', which saves a step
             bound = gram.norm(dim=(1, 2), keepdim=True).clamp_min(1e-12)
             x, gram = x * bound.rsqrt(), gram / bound
-        factor = products(gram, gram).mul_(c).add_(gram, alpha=b)
+        factor = batched_matmul(gram, gram).mul_(c).add_(gram, alpha=b)
         factor.diagonal(dim1=1, dim2=2).add_(a)
-        x = products(factor, x)
+        x = batched_matmul(factor, x)
     return x
 
 
@@ -81,9 +81,12 @@ def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> 
             hidden.append(parameter)
         else:
             tables.append(parameter)
-    pace = recipe.embedding_pace
     groups = [
-        {"params": tables, "weight_decay": recipe.weight_decay * recipe.decay_embeddings, "pace": pace},
+        {
+            "params": tables,
+            "weight_decay": recipe.weight_decay * recipe.decay_embeddings,
+            "lr_scale": recipe.embedding_pace,
+        },
         {"params": vectors, "weight_decay": 0.0},
     ]
     adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)

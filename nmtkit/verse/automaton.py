@@ -66,11 +66,11 @@ class _Slot:
 
 class VerseAutomaton:
     def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str]) -> None:
-        self.lexicon, self.plan, self.layout = lexicon, plan, plan.layout
+        self.lexicon, self.plan, self.outline = lexicon, plan, plan.outline
         self._slots = [_Slot(forced=lexicon.id_of(token)) for token in prompt]
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
-        for line, (opening, length) in enumerate(zip(self.layout.openings, self.layout.lengths, strict=True)):
+        for line, (opening, length) in enumerate(zip(self.outline.openings, self.outline.lengths, strict=True)):
             self.spans.append(slice(len(self._slots), len(self._slots) + length))
             self._slots += [_Slot(line, place, lexicon.id_of(character)) for place, character in enumerate(opening)]
             self._slots += [_Slot(line, place) for place in range(len(opening), length)]
@@ -84,7 +84,7 @@ class VerseAutomaton:
         """The finished lines, with the user's characters as they were given."""
         return [
             opening + self.lexicon.vocabulary.decode(tokens[span][len(opening) :])
-            for opening, span in zip(self.layout.openings, self.spans, strict=True)
+            for opening, span in zip(self.outline.openings, self.spans, strict=True)
             if span.stop <= len(tokens)
         ]
 
@@ -98,10 +98,10 @@ class VerseAutomaton:
         self._keep_tones(slot, written, bias)
         self._discourage_repeats(slot, written, bias)
         bias[:, self.lexicon.fillers] -= _FILLER
-        if slot.place == self.layout.lengths[slot.line] - 1:
+        if slot.place == self.outline.lengths[slot.line] - 1:
             self._keep_rhyme(slot, written, bias)
             self._avoid_corpus(slot, written, bias)
-        if slot.place == 0 and slot.line % 2 == 0 and slot.line >= self.layout.fewest_lines:
+        if slot.place == 0 and slot.line % 2 == 0 and slot.line >= self.outline.fewest_lines:
             bias[:, eos] = 0
 
     def _keep_tones(self, slot: _Slot, written: Ints, bias: Floats) -> None:
@@ -110,7 +110,7 @@ class VerseAutomaton:
             bias += self.lexicon.tone_bias[1, 1]
             return
         oblique = np.array([[tone == OBLIQUE for tone in pattern] for pattern in patterns], dtype=int)
-        given = len(self.layout.openings[slot.line])
+        given = len(self.outline.openings[slot.line])
         chosen = written[:, self.spans[slot.line].start + given :]  # (rows, generated so far)
         alive = self.lexicon.takes[oblique[:, given : slot.place], chosen[:, None]].all(axis=2)  # (rows, patterns)
         next_tones = oblique[:, slot.place]
@@ -120,7 +120,7 @@ class VerseAutomaton:
     def _discourage_repeats(self, slot: _Slot, written: Ints, bias: Floats) -> None:
         rows, poem = np.arange(len(written))[:, None], written[:, self.spans[0].start :]
         # A character may be doubled within a foot, but not across the pause after one.
-        starts_foot = slot.place % 2 == 0 and slot.place < self.layout.lengths[slot.line] - 1
+        starts_foot = slot.place % 2 == 0 and slot.place < self.outline.lengths[slot.line] - 1
         earlier = poem if starts_foot else poem[:, :-1]
         bias[rows, earlier] -= _REPEAT
         bias[:, self._given] -= _REPEAT / 2  # heads that are still to come

@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "int16_product.h"
+#include "int16_matmul.h"
 #include "state.h"
 
 namespace py = pybind11;
@@ -163,16 +163,16 @@ void multiply_int16(const py::array_t<float, 0>& a, const py::array_t<float, 0>&
           "the shapes do not match");
   float* result = out.mutable_data();
   py::gil_scoped_release unlocked;
-  int16_product(left, right, result, accumulate, std::max(1, threads));
+  int16_matmul(left, right, result, accumulate, std::max(1, threads));
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
   module.def("kernels", kernel_names);
-  module.def("int16_products_available", int16_products_available);
-  module.def("int16_product", multiply_int16, py::arg("a"), py::arg("b"),
-             py::arg("out").noconvert(), py::arg("accumulate"), py::arg("threads"));
+  module.def("int16_is_available", int16_is_available);
+  module.def("int16_matmul", multiply_int16, py::arg("a"), py::arg("b"), py::arg("out").noconvert(),
+             py::arg("accumulate"), py::arg("threads"));
   py::class_<State>(module, "State")
       .def("advance", advance)
       .def("best", best)

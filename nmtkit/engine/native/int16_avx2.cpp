@@ -1,6 +1,6 @@
 #include <immintrin.h>
 
-#include "int16_product.h"
+#include "int16_matmul.h"
 
 namespace nmtkit {
 namespace {

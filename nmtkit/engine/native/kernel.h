@@ -30,7 +30,7 @@ struct Occupied {
 };
 
 // out[row][column - first] (+)= activations[row] . weights[column] + bias[column]
-struct Product {
+struct Matmul {
   const uint8_t* activations;  // (rows, groups * 4)
   const RowScale* row_scales;
   int rows, groups;
@@ -49,12 +49,12 @@ struct Product {
 };
 
 // Fetches the next tile's weights while this tile is multiplied. All the rows take part, each
-// stepping `pace` bytes for a cache line that it reads, so that memory is asked at an even rate.
-struct Ahead {
+// stepping `stride` bytes for a cache line that it reads, so that memory is asked at an even rate.
+struct Prefetcher {
   const int8_t* next;
-  int pace;
+  int stride;
 
-  __attribute__((always_inline)) void step() { __builtin_prefetch(next, 0, 2), next += pace; }
+  __attribute__((always_inline)) void step() { __builtin_prefetch(next, 0, 2), next += stride; }
 };
 
 // One query over `count` tokens, whose keys start at tokens[i] + offset and whose values follow.
@@ -77,8 +77,8 @@ struct ExpSum {
 
 struct Kernel {
   const char* name;
-  bool skips_zeros;  // it reads Product::occupied
-  void (*multiply)(const Product&);
+  bool skips_zeros;  // it reads Matmul::occupied
+  void (*multiply)(const Matmul&);
   // `coarse` lets a kernel give up the eighth bit, if that makes it faster.
   RowScale (*quantize)(const float* x, int n, bool coarse, uint8_t* out);
   void (*narrow)(const float* x, int n, Bfloat* out);

@@ -9,7 +9,7 @@ namespace {
 constexpr int kLanes = 4, kTileRows = 5, kTileColumns = 16, kActivationOffset = 128;
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Ahead,
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Prefetcher,
                      int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   int32x4_t sums[Rows][4] = {};

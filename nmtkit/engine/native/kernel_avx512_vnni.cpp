@@ -17,8 +17,8 @@ inline void add_products(__m512i& sums, __m512i input, __m512i weights) {
 }
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Ahead ahead,
-                     int32_t (*out)[kTileColumns]) {
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups,
+                     Prefetcher prefetcher, int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   __m512i sums[Rows][kPanels] = {};
   for (size_t k = 0; k < depth; k += kGroup) {
@@ -26,7 +26,7 @@ inline void sum_tile(const uint8_t* activations, const int8_t* weights, int grou
 #pragma GCC unroll 4
     for (int panel = 0; panel < kPanels; panel++) {
       panels[panel] = _mm512_load_si512(weights + (panel * depth + k) * kPanel);
-      ahead.step();
+      prefetcher.step();
     }
 #pragma GCC unroll 8
     for (int row = 0; row < Rows; row++) {

@@ -162,10 +162,10 @@ void narrow(const float* __restrict x, int n, Bfloat* __restrict out) {
 }
 
 template <int Rows>
-inline void sum_rows(const Product& p, int row, int rows, const int8_t* weights, Ahead ahead,
-                     int32_t (*sums)[kTileColumns]) {
+inline void sum_rows(const Matmul& p, int row, int rows, const int8_t* weights,
+                     Prefetcher prefetcher, int32_t (*sums)[kTileColumns]) {
   if constexpr (Rows > 1) {
-    if (rows < Rows) return sum_rows<Rows - 1>(p, row, rows, weights, ahead, sums);
+    if (rows < Rows) return sum_rows<Rows - 1>(p, row, rows, weights, prefetcher, sums);
   }
   const uint8_t* activations = p.activations + size_t(row) * p.groups * kGroup;
 #ifdef NMTKIT_SPARSE_TILES
@@ -177,14 +177,14 @@ inline void sum_rows(const Product& p, int row, int rows, const int8_t* weights,
   }
 #endif
 #ifdef NMTKIT_COARSE_TILES
-  if (p.coarse) return sum_coarse_tile<Rows>(activations, weights, p.groups, ahead, sums);
+  if (p.coarse) return sum_coarse_tile<Rows>(activations, weights, p.groups, prefetcher, sums);
 #endif
-  sum_tile<Rows>(activations, weights, p.groups, ahead, sums);
+  sum_tile<Rows>(activations, weights, p.groups, prefetcher, sums);
 }
 
 // One copy serves tiles of every height. Compilers round inlined copies differently, by fusing the
 // multiplication and addition in only some, and a row's result would then depend on its batch.
-__attribute__((noinline)) void scale_sums(const Product& p, int row, int rows, int column,
+__attribute__((noinline)) void scale_sums(const Matmul& p, int row, int rows, int column,
                                           const int32_t (*sums)[kTileColumns]) {
   const RowScale* row_scales = p.row_scales + row;
   const size_t stride = p.out_stride;
@@ -204,17 +204,17 @@ __attribute__((noinline)) void scale_sums(const Product& p, int row, int rows, i
   }
 }
 
-void multiply(const Product& p) {
+void multiply(const Matmul& p) {
   const size_t depth = size_t(p.groups) * kGroup, lines = depth * kTileColumns / kCacheLine;
   const int passes = (p.rows + kTileRows - 1) / kTileRows;
-  const int pace = passes ? (kCacheLine + passes - 1) / passes : 0;
+  const int stride = passes ? (kCacheLine + passes - 1) / passes : 0;
   alignas(64) int32_t sums[kTileRows][kTileColumns];
   for (int column = p.first; column < p.last; column += kTileColumns) {
     const int8_t* weights = p.weights + column * depth;
-    Ahead ahead{weights + kTileColumns * depth, pace};
-    for (int row = 0; row < p.rows; row += kTileRows, ahead.next += lines * pace) {
+    Prefetcher prefetcher{weights + kTileColumns * depth, stride};
+    for (int row = 0; row < p.rows; row += kTileRows, prefetcher.next += lines * stride) {
       const int rows = p.rows - row < kTileRows ? p.rows - row : kTileRows;
-      sum_rows<kTileRows>(p, row, rows, weights, ahead, sums);
+      sum_rows<kTileRows>(p, row, rows, weights, prefetcher, sums);
       scale_sums(p, row, rows, column, sums);
     }
   }

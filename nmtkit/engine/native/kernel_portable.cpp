@@ -7,7 +7,7 @@ namespace {
 constexpr int kLanes = 4, kTileRows = 2, kTileColumns = 16, kActivationOffset = 0;
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Ahead,
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Prefetcher,
                      int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   for (int row = 0; row < Rows; row++) {

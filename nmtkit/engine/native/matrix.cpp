@@ -13,8 +13,8 @@ namespace nmtkit {
 namespace {
 
 constexpr size_t kHugePage = size_t(2) << 20, kBlock = 4 * kHugePage;
-constexpr int kPairLimit = 128;            // see nmtkit/quantization.py
-constexpr size_t kWorthSharing = 1 << 17;  // multiplications; fewer cost less than a handover
+constexpr int kPairLimit = 128;                 // see nmtkit/quantization.py
+constexpr size_t kParallelThreshold = 1 << 17;  // multiplications; fewer cost less than a handover
 
 size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
 
@@ -37,19 +37,20 @@ int8_t* Arena::allocate(size_t bytes) {
   return static_cast<int8_t*>(std::memset(start, 0, bytes));
 }
 
-void QuantizedRows::resize(int rows, int width, Grain grain) {
-  width_ = width, depth_ = int(round_up(width, kInputAlignment)), grain_ = grain;
+void QuantizedRows::resize(int rows, int width, ActivationBits bits) {
+  width_ = width, depth_ = int(round_up(width, kInputAlignment)), bits_ = bits;
   const size_t size = size_t(rows) * depth_;
   bytes_.resize(std::max(bytes_.size(), size));  // stale padding meets zero weights
   scales_.resize(rows);
-  if (grain != Grain::sparse) return;
+  if (bits != ActivationBits::seven_sparse) return;
   occupied_.resize(std::max(occupied_.size(), size / kGroup));
   occupied_counts_.assign(rows, depth_ / kGroup);
 }
 
 void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
-  scales_[row] = kernel.quantize(x, width_, grain_ != Grain::fine, &bytes_[size_t(row) * depth_]);
-  if (grain_ == Grain::sparse && kernel.skips_zeros) list_occupied(row);
+  scales_[row] =
+      kernel.quantize(x, width_, bits_ != ActivationBits::eight, &bytes_[size_t(row) * depth_]);
+  if (bits_ == ActivationBits::seven_sparse && kernel.skips_zeros) list_occupied(row);
 }
 
 void QuantizedRows::list_occupied(int row) {
@@ -68,7 +69,7 @@ void QuantizedRows::list_occupied(int row) {
 
 // Either answer gives the same sums, so it may depend on the batch.
 bool QuantizedRows::is_mostly_zero() const {
-  return grain_ == Grain::sparse &&
+  return bits_ == ActivationBits::seven_sparse &&
          std::accumulate(occupied_counts_.begin(), occupied_counts_.end(), size_t(0)) <
              size_t(rows()) * depth_ / kGroup / 2;
 }
@@ -85,11 +86,12 @@ Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const 
   scales_.resize(padded), bias_.resize(padded), sums_.resize(padded);
   for (int row = 0; row < outputs; row++) {
     const int8_t* weights = rows + size_t(row) * inputs;
-    int8_t* panel = packed_ + place(row, 0);
+    int8_t* panel = packed_ + offset_of(row, 0);
     const int whole = inputs / kGroup * kGroup;
     for (int input = 0; input < whole; input += kGroup)
       std::memcpy(panel + input * kPanel, weights + input, kGroup);
-    for (int input = whole; input < inputs; input++) packed_[place(row, input)] = weights[input];
+    for (int input = whole; input < inputs; input++)
+      packed_[offset_of(row, input)] = weights[input];
     int sum = inputs % 2 ? weights[inputs - 1] : 0;
     int16_t highest = 0, lowest = 0;
     for (int pair = 0; pair < inputs / 2; pair++) {
@@ -102,7 +104,7 @@ Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const 
   }
 }
 
-size_t Matrix::place(int row, int input) const {
+size_t Matrix::offset_of(int row, int input) const {
   return (size_t(row / kPanel) * depth_ + input / kGroup * kGroup) * kPanel +
          row % kPanel * kGroup + input % kGroup;
 }
@@ -111,16 +113,16 @@ void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int 
                               float* out, size_t stride, bool accumulate) const {
   kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
                    scales_.data(), sums_.data(), bias_.data(), first, last, out, stride, accumulate,
-                   x.grain_ != Grain::fine, x.is_mostly_zero() ? x.occupied_.data() : nullptr,
-                   x.occupied_counts_.data()});
+                   x.bits_ != ActivationBits::eight,
+                   x.is_mostly_zero() ? x.occupied_.data() : nullptr, x.occupied_counts_.data()});
 }
 
-void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,
+void Matrix::multiply(const Kernel& kernel, Threads threads, const QuantizedRows& x, float* out,
                       bool accumulate) const {
-  const size_t pieces =
-      std::clamp<size_t>(size_t(x.rows()) * outputs_ * inputs_ / kWorthSharing, 1, crew.size());
+  const size_t pieces = std::clamp<size_t>(
+      size_t(x.rows()) * outputs_ * inputs_ / kParallelThreshold, 1, threads.size());
   const int share = int(round_up((outputs_ + pieces - 1) / pieces, kOutputAlignment));
-  crew.run((outputs_ + share - 1) / share, [&](int piece, int) {
+  threads.run((outputs_ + share - 1) / share, [&](int piece, int) {
     const int first = piece * share;
     multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_,
                      accumulate);
@@ -130,13 +132,13 @@ void Matrix::multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, f
 Matrix Matrix::part(Arena& arena, const std::vector<int>& inputs) const {
   std::vector<int8_t> rows;
   for (int row = 0; row < outputs_; row++)
-    for (int input : inputs) rows.push_back(packed_[place(row, input)]);
+    for (int input : inputs) rows.push_back(packed_[offset_of(row, input)]);
   return Matrix(arena, outputs_, int(inputs.size()), rows.data(), scales_.data(), {});
 }
 
 void Matrix::read_row(int row, float factor, float* out) const {
   const float scale = scales_[row] * factor;
-  for (int input = 0; input < inputs_; input++) out[input] = packed_[place(row, input)] * scale;
+  for (int input = 0; input < inputs_; input++) out[input] = packed_[offset_of(row, input)] * scale;
 }
 
 }  // namespace nmtkit

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "kernel.h"
-#include "team.h"
+#include "thread_pool.h"
 
 namespace nmtkit {
 
@@ -21,12 +21,12 @@ class Arena {
   size_t left_ = 0;
 };
 
-// `coarse` lets a kernel give up the eighth bit. `sparse` is coarse, and never below zero.
-enum class Grain { fine, coarse, sparse };
+// A kernel may use seven bits where that is faster. Sparse rows follow a ReLU, so are mostly zero.
+enum class ActivationBits { eight, seven, seven_sparse };
 
 class QuantizedRows {
  public:
-  void resize(int rows, int width, Grain grain);
+  void resize(int rows, int width, ActivationBits bits);
   void set(const Kernel& kernel, int row, const float* x);
   int rows() const { return int(scales_.size()); }
 
@@ -36,7 +36,7 @@ class QuantizedRows {
   bool is_mostly_zero() const;
 
   int width_ = 0, depth_ = 0;
-  Grain grain_ = Grain::fine;
+  ActivationBits bits_ = ActivationBits::eight;
   std::vector<uint8_t> bytes_;
   std::vector<RowScale> scales_;
   std::vector<Occupied> occupied_;
@@ -52,7 +52,7 @@ class Matrix {
 
   int outputs() const { return outputs_; }
   // out (rows, outputs) = x . matrix + bias, or out += that.
-  void multiply(const Kernel& kernel, Crew crew, const QuantizedRows& x, float* out,
+  void multiply(const Kernel& kernel, Threads threads, const QuantizedRows& x, float* out,
                 bool accumulate = false) const;
   // Only columns [first, last), into out (rows, last - first) at `stride`.
   void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
@@ -63,7 +63,7 @@ class Matrix {
   void read_row(int row, float factor, float* out) const;
 
  private:
-  size_t place(int row, int input) const;
+  size_t offset_of(int row, int input) const;
 
   int outputs_ = 0, inputs_ = 0, depth_ = 0;
   int8_t* packed_ = nullptr;

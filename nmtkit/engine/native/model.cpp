@@ -50,7 +50,7 @@ struct Loader {
 }  // namespace
 
 Model::Model(const Config& config, WeightSource& weights, const Kernel& kernel, int threads)
-    : config(config), kernel(kernel), team(threads) {
+    : config(config), kernel(kernel), pool(threads) {
   Loader load{config, weights, arena};
   const bool reads = config.encoder_layers > 0;
   Matrix logits = weights.matrix(

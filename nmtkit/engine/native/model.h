@@ -63,9 +63,9 @@ struct Model {
   Stack encoder, decoder;
   std::vector<float> sinusoids, rotations;  // (max_length, width) and (max_length, head_size)
 
-  // The team serves a state only while it is the sole one; otherwise each has a core to itself.
-  mutable Team team;
-  mutable std::mutex team_in_use;
+  // A state gets the pool only while no other is alive; otherwise each has a core to itself.
+  mutable ThreadPool pool;
+  mutable std::mutex pool_in_use;
   mutable std::atomic<int> states{0};
 };
 

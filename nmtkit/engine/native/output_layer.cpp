@@ -59,17 +59,17 @@ OutputWeights::OutputWeights(Arena& arena, Matrix whole, const std::vector<float
   if (!outliers.empty()) outlying = matrix.part(arena, outliers);
 }
 
-// Calls visit(member, row, first column, logits, count) on every slice; returns each row's
+// Calls visit(worker, row, first column, logits, count) on every slice; returns each row's
 // log-sum-exp.
 template <class Visit>
 std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
   const size_t rows = features.ordinary.rows();
   const int size = weights.matrix.outputs(), slices = (size + kSlice - 1) / kSlice;
-  const int pieces = std::min(slices, 4 * crew.size());
+  const int pieces = std::min(slices, 4 * threads.size());
   std::vector<ExpSum> parts(slices * rows);
-  std::vector<float> buffers(crew.size() * rows * kSlice);
-  crew.run(pieces, [&](int piece, int member) {
-    float* logits = &buffers[member * rows * kSlice];
+  std::vector<float> buffers(threads.size() * rows * kSlice);
+  threads.run(pieces, [&](int piece, int worker) {
+    float* logits = &buffers[worker * rows * kSlice];
     for (int slice = slices * piece / pieces; slice < slices * (piece + 1) / pieces; slice++) {
       const int first = slice * kSlice, count = std::min(kSlice, size - first);
       weights.matrix.multiply_columns(kernel, features.ordinary, first, first + count, logits,
@@ -79,7 +79,7 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
                                           kSlice, /*accumulate=*/true);
       for (size_t row = 0; row < rows; row++) {
         parts[row * slices + slice] = kernel.exp_sum(logits + row * kSlice, count, scale);
-        visit(member, row, first, logits + row * kSlice, count);
+        visit(worker, row, first, logits + row * kSlice, count);
       }
     }
   });
@@ -98,12 +98,12 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
 void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_stride,
                        int64_t* ids, float* values) const {
   const size_t rows = features.ordinary.rows();
-  std::vector<Shortlist> shortlists(crew.size() * rows);
+  std::vector<Shortlist> shortlists(threads.size() * rows);
   for (Shortlist& shortlist : shortlists) shortlist.heap.reserve(k);
   const float scale = 1 / temperature;
   const std::vector<float> normalizers =
-      sweep(scale, [&](int member, size_t row, int first, const float* logits, int count) {
-        Shortlist& shortlist = shortlists[member * rows + row];
+      sweep(scale, [&](int worker, size_t row, int first, const float* logits, int count) {
+        Shortlist& shortlist = shortlists[worker * rows + row];
         int where[kSlice];
         float biased[kSlice];
         const int found = kernel.at_least(logits, bias + row * bias_stride + first, count, scale,
@@ -111,8 +111,8 @@ void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_
         for (int i = 0; i < found; i++) shortlist.offer({biased[i], first + where[i]}, k);
       });
   for (size_t row = 0; row < rows; row++) {
-    for (int member = 1; member < crew.size(); member++)
-      for (const Candidate& candidate : shortlists[member * rows + row].heap)
+    for (int worker = 1; worker < threads.size(); worker++)
+      for (const Candidate& candidate : shortlists[worker * rows + row].heap)
         shortlists[row].offer(candidate, k);
     std::vector<Candidate>& best = shortlists[row].heap;
     std::sort(best.begin(), best.end());

@@ -22,7 +22,7 @@ struct Features {
 
 struct OutputLayer {
   const Kernel& kernel;
-  Crew crew;
+  Threads threads;
   const OutputWeights& weights;
   const Features& features;
 

@@ -6,7 +6,7 @@
 namespace nmtkit {
 namespace {
 
-constexpr size_t kWorthSharing = 1 << 14;  // floats read
+constexpr size_t kParallelThreshold = 1 << 14;  // floats read
 
 void grow(std::vector<float>& buffer, size_t size) {
   if (buffer.size() < size) buffer.resize(size);
@@ -26,11 +26,11 @@ void rotate(float* __restrict head, const float* __restrict turn, int pairs) {
 
 template <class Work>
 void Pass::each_row(size_t work_per_row, const Work& work) {
-  const int pieces = int(
-      std::clamp<size_t>(rows() * work_per_row / kWorthSharing, 1, std::min(rows(), crew.size())));
-  crew.run(pieces, [&](int piece, int member) {
+  const int pieces = int(std::clamp<size_t>(rows() * work_per_row / kParallelThreshold, 1,
+                                            std::min(rows(), threads.size())));
+  threads.run(pieces, [&](int piece, int worker) {
     for (int row = rows() * piece / pieces; row < rows() * (piece + 1) / pieces; row++)
-      work(row, scratch_[member].data());
+      work(row, scratch_[worker].data());
   });
 }
 
@@ -38,7 +38,7 @@ void Pass::embed(const Matrix& table, const std::vector<int>& tokens, std::vecto
   const size_t width = config_.width;
   positions_ = std::move(positions);
   grow(stream_, rows() * width);
-  scratch_.resize(std::max<size_t>(scratch_.size(), crew.size()));
+  scratch_.resize(std::max<size_t>(scratch_.size(), threads.size()));
   for (auto& scratch : scratch_) grow(scratch, width);
   for (int row = 0; row < rows(); row++) {
     float* x = &stream_[row * width];
@@ -53,8 +53,8 @@ void Pass::normalize(const Norm& norm, const float* x, float* out) const {
                     config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
 }
 
-void Pass::quantize_stream(const Norm& norm, Grain grain) {
-  quantized_.resize(rows(), config_.width, grain);
+void Pass::quantize_stream(const Norm& norm, ActivationBits bits) {
+  quantized_.resize(rows(), config_.width, bits);
   each_row(config_.width, [&](int row, float* scratch) {
     const float* x = &stream_[size_t(row) * config_.width];
     if (config_.pre_norm) normalize(norm, x, scratch);
@@ -63,14 +63,14 @@ void Pass::quantize_stream(const Norm& norm, Grain grain) {
 }
 
 void Pass::enter(const Sublayer& sublayer) {
-  quantize_stream(sublayer.norm, Grain::coarse);
+  quantize_stream(sublayer.norm, ActivationBits::seven);
   expanded_width_ = sublayer.input.outputs();
   grow(expanded_, rows() * expanded_width_);
-  sublayer.input.multiply(kernel_, crew, quantized_, expanded_.data());
+  sublayer.input.multiply(kernel_, threads, quantized_, expanded_.data());
 }
 
 void Pass::leave(const Sublayer& sublayer) {
-  sublayer.output.multiply(kernel_, crew, quantized_, stream_.data(), /*accumulate=*/true);
+  sublayer.output.multiply(kernel_, threads, quantized_, stream_.data(), /*accumulate=*/true);
   if (config_.pre_norm) return;
   each_row(config_.width, [&](int row, float*) {
     float* x = &stream_[size_t(row) * config_.width];
@@ -96,7 +96,7 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
   for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
-  quantized_.resize(rows(), int(inner), Grain::coarse);
+  quantized_.resize(rows(), int(inner), ActivationBits::seven);
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
         relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
@@ -111,9 +111,10 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
 
 void Pass::feed_forward(const Sublayer& sublayer) {
   enter(sublayer);
-  const Grain ungated = config_.activation == Activation::relu ? Grain::sparse : Grain::coarse;
+  const ActivationBits ungated =
+      config_.activation == Activation::relu ? ActivationBits::seven_sparse : ActivationBits::seven;
   quantized_.resize(rows(), config_.ffn,
-                    config_.gated ? Grain::fine : ungated);  // gates make outliers
+                    config_.gated ? ActivationBits::eight : ungated);  // gates make outliers
   each_row(expanded_width_, [&](int row, float*) {
     float* x = &expanded_[row * expanded_width_];
     kernel_.activate(x, config_.ffn, config_.activation, config_.gated ? x + config_.ffn : nullptr);
@@ -123,16 +124,16 @@ void Pass::feed_forward(const Sublayer& sublayer) {
 }
 
 const QuantizedRows& Pass::finish_encoding() {
-  quantize_stream(model_.encoder.norm, Grain::fine);
+  quantize_stream(model_.encoder.norm, ActivationBits::eight);
   return quantized_;
 }
 
 const Features& Pass::finish_decoding() {
   const std::vector<int>& outliers = model_.output.outliers;
   // An error here goes straight into the scores, so only the absence of outliers pays for a bit.
-  const Grain grain = outliers.empty() ? Grain::fine : Grain::coarse;
-  features_.ordinary.resize(rows(), config_.width, grain);
-  features_.outlying.resize(rows(), int(outliers.size()), grain);
+  const ActivationBits bits = outliers.empty() ? ActivationBits::eight : ActivationBits::seven;
+  features_.ordinary.resize(rows(), config_.width, bits);
+  features_.outlying.resize(rows(), int(outliers.size()), bits);
   each_row(config_.width, [&](int row, float* scratch) {
     float* x = &stream_[size_t(row) * config_.width];
     if (config_.pre_norm) normalize(model_.decoder.norm, x, x);

@@ -18,7 +18,7 @@ class Pass {
  public:
   explicit Pass(const Model& model) : model_(model), config_(model.config), kernel_(model.kernel) {}
 
-  Crew crew;
+  Threads threads;
 
   // Starts again with a row for each token, at the given positions.
   void embed(const Matrix& table, const std::vector<int>& tokens, std::vector<int> positions);
@@ -38,7 +38,7 @@ class Pass {
   template <class Work>
   void each_row(size_t work_per_row, const Work& work);
   void normalize(const Norm& norm, const float* x, float* out) const;
-  void quantize_stream(const Norm& norm, Grain grain);
+  void quantize_stream(const Norm& norm, ActivationBits bits);
   void enter(const Sublayer& sublayer);
   void leave(const Sublayer& sublayer);
 
@@ -49,7 +49,7 @@ class Pass {
   std::vector<float> stream_;    // (rows, width): the residual stream
   std::vector<float> expanded_;  // (rows, expanded_width_): a sublayer's first product
   size_t expanded_width_ = 0;
-  std::vector<std::vector<float>> scratch_;  // one for each member of the crew
+  std::vector<std::vector<float>> scratch_;  // one for each worker
   QuantizedRows quantized_;
   Features features_;
 };

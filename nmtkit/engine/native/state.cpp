@@ -23,7 +23,7 @@ Bfloat* State::Sequence::append(size_t size) {
 
 State::State(const Model& model, const std::vector<std::vector<int>>& sources)
     : model_(model),
-      presence_(model.states),
+      live_count_(model.states),
       pair_size_(2 * model.config.inner()),
       pass_(model),
       rows_(sources.size()) {
@@ -42,14 +42,14 @@ State::State(const Model& model, const std::vector<std::vector<int>>& sources)
   }
 }
 
-std::unique_lock<std::mutex> State::hire() {
-  std::unique_lock<std::mutex> lease(model_.team_in_use, std::defer_lock);
-  pass_.crew.team = model_.states == 1 && lease.try_lock() ? &model_.team : nullptr;
+std::unique_lock<std::mutex> State::borrow_pool() {
+  std::unique_lock<std::mutex> lease(model_.pool_in_use, std::defer_lock);
+  pass_.threads.pool = model_.states == 1 && lease.try_lock() ? &model_.pool : nullptr;
   return lease;
 }
 
 void State::encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last) {
-  const auto lease = hire();
+  const auto lease = borrow_pool();
   std::vector<int> tokens, positions;
   for (size_t index = first; index < last; index++)
     for (size_t position = 0; position < sources[index].size(); position++)
@@ -76,18 +76,18 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
   const QuantizedRows& states = pass_.finish_encoding();
 
   const std::vector<Layer>& layers = model_.decoder.layers;
-  std::vector<Bfloat*> homes;
+  std::vector<Bfloat*> slots;
   for (size_t index = first; index < last; index++) {
     rows_[index].source = std::make_shared<Sequence>();
     for (size_t n = sources[index].size(); n--;)
-      homes.push_back(rows_[index].source->append(layers.size() * pair_size_));
+      slots.push_back(rows_[index].source->append(layers.size() * pair_size_));
   }
   std::vector<float> pairs(tokens.size() * pair_size_);
   for (size_t depth = 0; depth < layers.size(); depth++) {
-    layers[depth].memory.multiply(model_.kernel, pass_.crew, states, pairs.data());
+    layers[depth].memory.multiply(model_.kernel, pass_.threads, states, pairs.data());
     for (size_t token = 0; token < tokens.size(); token++)
       model_.kernel.narrow(&pairs[token * pair_size_], int(pair_size_),
-                           homes[token] + depth * pair_size_);
+                           slots[token] + depth * pair_size_);
   }
 }
 
@@ -99,12 +99,12 @@ void State::advance(const std::vector<int>& tokens) {
   const int position = int(rows_[0].past.tokens.size());
   if (position >= config.max_length) throw std::invalid_argument("the output is too long");
 
-  const auto lease = hire();
+  const auto lease = borrow_pool();
   const std::vector<Layer>& layers = model_.decoder.layers;
-  std::vector<Bfloat*> homes;
+  std::vector<Bfloat*> slots;
   std::vector<Keys> pasts, sources;
   for (Row& row : rows_) {
-    homes.push_back(row.past.append(layers.size() * pair_size_));
+    slots.push_back(row.past.append(layers.size() * pair_size_));
     pasts.push_back(row.past.keys());
     if (row.source) sources.push_back(row.source->keys());
   }
@@ -115,7 +115,7 @@ void State::advance(const std::vector<int>& tokens) {
     const size_t offset = depth * pair_size_;
     const float* projected = pass_.project_self(layer.attention);
     for (size_t row = 0; row < rows_.size(); row++)
-      model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_), homes[row] + offset);
+      model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_), slots[row] + offset);
     pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
     if (config.encoder_layers) {
       pass_.project_query(layer.cross);

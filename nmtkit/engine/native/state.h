@@ -26,8 +26,8 @@ class State {
   template <class Use>
   void read(const Use& use) {
     if (!features_) throw std::invalid_argument("advance must come before reading scores");
-    const auto lease = hire();
-    use(OutputLayer{model_.kernel, pass_.crew, model_.output, *features_});
+    const auto lease = borrow_pool();
+    use(OutputLayer{model_.kernel, pass_.threads, model_.output, *features_});
   }
 
  private:
@@ -45,17 +45,17 @@ class State {
     Sequence past;
   };
 
-  struct Presence {
-    explicit Presence(std::atomic<int>& count) : count(count) { count++; }
-    ~Presence() { count--; }
+  struct LiveCount {
+    explicit LiveCount(std::atomic<int>& count) : count(count) { count++; }
+    ~LiveCount() { count--; }
     std::atomic<int>& count;
   };
 
-  std::unique_lock<std::mutex> hire();
+  std::unique_lock<std::mutex> borrow_pool();
   void encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last);
 
   const Model& model_;
-  const Presence presence_;
+  const LiveCount live_count_;
   const size_t pair_size_;  // one layer's key and value
   Pass pass_;
   std::vector<Row> rows_;

@@ -42,14 +42,14 @@ inline void store_sums(const Lanes (&sums)[Rows][2], int32_t (*out)[kTileColumns
 }
 
 template <int Rows>
-inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups, Ahead ahead,
-                     int32_t (*out)[kTileColumns]) {
+inline void sum_tile(const uint8_t* activations, const int8_t* weights, int groups,
+                     Prefetcher prefetcher, int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   Lanes sums[Rows][2] = {};
   for (size_t k = 0; k < depth; k += kGroup) {
     const int8_t* group = weights + k * kPanel;
     const Lanes halves[2] = {half_of(group, 0, depth), half_of(group, 1, depth)};
-    for (int line = 0; line < kTileColumns / kPanel; line++) ahead.step();
+    for (int line = 0; line < kTileColumns / kPanel; line++) prefetcher.step();
 #pragma GCC unroll 16
     for (int row = 0; row < Rows; row++) {
       const Lanes input = broadcast(activations + row * depth + k);
@@ -96,12 +96,12 @@ inline void add_two_groups(Lanes (&sums)[2], Lanes first, const int8_t* first_we
 
 template <int Rows>
 inline void sum_coarse_tile(const uint8_t* activations, const int8_t* weights, int groups,
-                            Ahead ahead, int32_t (*out)[kTileColumns]) {
+                            Prefetcher prefetcher, int32_t (*out)[kTileColumns]) {
   const size_t depth = size_t(groups) * kGroup;
   Lanes sums[Rows][2] = {};
   for (size_t k = 0; k < depth; k += 2 * kGroup) {
     const int8_t *first = weights + k * kPanel, *second = first + kGroup * kPanel;
-    for (int line = 0; line < 2 * kTileColumns / kPanel; line++) ahead.step();
+    for (int line = 0; line < 2 * kTileColumns / kPanel; line++) prefetcher.step();
 #pragma GCC unroll 16
     for (int row = 0; row < Rows; row++) {
       const uint8_t* inputs = activations + row * depth + k;

@@ -17,7 +17,7 @@ _FREE_LINES = 16  # the most that the model may choose to write
 
 
 @dataclass(frozen=True)
-class Layout:
+class Outline:
     form: str
     length: int
     """Characters in an ordinary line."""
@@ -42,7 +42,9 @@ def han_lines(text: str, what: str) -> list[str]:
     return lines
 
 
-def lay_out(form: FormName | None, acrostic: str, spacing: HeadSpacing | None, start: str, mood: list[str]) -> Layout:
+def outline_of(
+    form: FormName | None, acrostic: str, spacing: HeadSpacing | None, start: str, mood: list[str]
+) -> Outline:
     heads, opening = "".join(han_lines(acrostic, "--acrostic")), han_lines(start, "--start")
     fixed_count, length = FORMS.get(form or "", (0, 0))
     length = length or _implied_length(opening, mood)
@@ -69,7 +71,7 @@ def lay_out(form: FormName | None, acrostic: str, spacing: HeadSpacing | None, s
         openings[index * step] = openings[index * step] or head
     name = "free" if form == "free" else forms.form_name(count, length) or ""
     lengths += [length] * (count - len(lengths))
-    return Layout(name, length, lengths, openings, fewest if form == "free" else count, heads, spacing)
+    return Outline(name, length, lengths, openings, fewest if form == "free" else count, heads, spacing)
 
 
 def _implied_length(opening: list[str], mood: list[str]) -> int:

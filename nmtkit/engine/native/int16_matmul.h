@@ -29,7 +29,7 @@ void multiply_panels(Panel left, int rows, Panel right, int columns, int pairs, 
                      size_t out_stride, bool accumulate);
 
 // Whether this CPU has AVX2, and torch's OpenMP threads are at hand.
-bool int16_products_available();
-void int16_product(const Lines& left, const Lines& right, float* out, bool accumulate, int threads);
+bool int16_is_available();
+void int16_matmul(const Lines& left, const Lines& right, float* out, bool accumulate, int threads);
 
 }  // namespace nmtkit

@@ -21,11 +21,11 @@ def int16_is_available() -> bool:
         return False
     from nmtkit.engine import _native
 
-    return _native.int16_products_available()
+    return _native.int16_is_available()
 
 
 @contextmanager
-def int16_products(enabled: bool = True) -> Iterator[None]:
+def int16_matmuls(enabled: bool = True) -> Iterator[None]:
     token = _in_int16.set(enabled)
     try:
         yield
@@ -33,28 +33,28 @@ def int16_products(enabled: bool = True) -> Iterator[None]:
         _in_int16.reset(token)
 
 
-def product(a: Tensor, b: Tensor, add_to: Tensor | None = None) -> Tensor:
+def matmul(a: Tensor, b: Tensor, add_to: Tensor | None = None) -> Tensor:
     """a (M, K) @ b (K, N), added in place to `add_to` if that is given. It records no gradient."""
     if _in_int16.get():
-        return _int16_product(a, b, add_to)
+        return _int16_matmul(a, b, add_to)
     if add_to is None:
         return a @ b
     return add_to.addmm_(a, b) if a.dtype == add_to.dtype else add_to.add_(a @ b)
 
 
-def products(a: Tensor, b: Tensor) -> Tensor:
+def batched_matmul(a: Tensor, b: Tensor) -> Tensor:
     """The same for stacks: (B, M, K) @ (B, K, N)."""
     if not _in_int16.get():
         return a @ b
-    return torch.stack([_int16_product(left, right) for left, right in zip(a, b, strict=True)])
+    return torch.stack([_int16_matmul(left, right) for left, right in zip(a, b, strict=True)])
 
 
-def _int16_product(a: Tensor, b: Tensor, add_to: Tensor | None = None) -> Tensor:
+def _int16_matmul(a: Tensor, b: Tensor, add_to: Tensor | None = None) -> Tensor:
     from nmtkit.engine import _native
 
     out = a.new_empty(a.shape[0], b.shape[1]) if add_to is None else add_to
     left, right = (x.detach() if 1 in x.stride() else x.detach().contiguous() for x in (a, b))
-    _native.int16_product(left.numpy(), right.numpy(), out.numpy(), add_to is not None, torch.get_num_threads())
+    _native.int16_matmul(left.numpy(), right.numpy(), out.numpy(), add_to is not None, torch.get_num_threads())
     return out
 
 
@@ -62,12 +62,12 @@ class _Int16Linear(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor) -> Tensor:
         ctx.save_for_backward(x, weight)
-        return _int16_product(x, weight.T)
+        return _int16_matmul(x, weight.T)
 
     @staticmethod
     def backward(ctx: Any, grad: Tensor) -> tuple[Tensor, Tensor]:
         x, weight = ctx.saved_tensors
-        return _int16_product(grad, weight), _int16_product(grad.T, x)
+        return _int16_matmul(grad, weight), _int16_matmul(grad.T, x)
 
 
 class Linear(nn.Linear):

@@ -10,11 +10,11 @@
 
 namespace nmtkit {
 
-class Team {
+class ThreadPool {
  public:
-  explicit Team(int size) : size_(size) {}
+  explicit ThreadPool(int size) : size_(size) {}
 
-  ~Team() {
+  ~ThreadPool() {
     {
       std::lock_guard<std::mutex> lock(mutex_);
       stopping_ = true;
@@ -25,14 +25,14 @@ class Team {
 
   int size() const { return size_; }
 
-  // Calls work(piece, member) for each piece, on whichever members are free. One caller at a time.
+  // Calls work(piece, worker) for each piece, on whichever workers are free. One caller at a time.
   template <class Work>
   void run(int pieces, const Work& work) {
     while (int(helpers_.size()) + 1 < size_)
-      helpers_.emplace_back(&Team::serve, this, int(helpers_.size()) + 1);
+      helpers_.emplace_back(&ThreadPool::serve, this, int(helpers_.size()) + 1);
     work_ = &work;
-    call_ = [](const void* erased, int piece, int member) {
-      (*static_cast<const Work*>(erased))(piece, member);
+    call_ = [](const void* erased, int piece, int worker) {
+      (*static_cast<const Work*>(erased))(piece, worker);
     };
     pieces_ = unfinished_ = pieces;
     unclaimed_ = pieces;
@@ -55,19 +55,19 @@ class Team {
 #endif
   }
 
-  bool take_piece(int member) {
+  bool take_piece(int worker) {
     for (int left = unclaimed_; left > 0;) {
       if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      call_(work_, pieces_ - left, member);
+      call_(work_, pieces_ - left, worker);
       unfinished_--;
       return true;
     }
     return false;
   }
 
-  void serve(int member) {
+  void serve(int worker) {
     while (!stopping_) {
-      while (take_piece(member)) continue;
+      while (take_piece(worker)) continue;
       const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
       for (int spins = 0;
            !unclaimed_ && (spins % 64 || std::chrono::steady_clock::now() < deadline); spins++)
@@ -91,15 +91,15 @@ class Team {
   std::vector<std::thread> helpers_;
 };
 
-// What one native call computes with: the team if it could be had, or else its own thread.
-struct Crew {
-  Team* team = nullptr;
+// What one native call computes with: the pool if it is free, or else the calling thread.
+struct Threads {
+  ThreadPool* pool = nullptr;
 
-  int size() const { return team ? team->size() : 1; }
+  int size() const { return pool ? pool->size() : 1; }
 
   template <class Work>
   void run(int pieces, const Work& work) const {
-    if (team && pieces > 1) return team->run(pieces, work);
+    if (pool && pieces > 1) return pool->run(pieces, work);
     for (int piece = 0; piece < pieces; piece++) work(piece, 0);
   }
 };

@@ -1,4 +1,4 @@
-#include "int16_product.h"
+#include "int16_matmul.h"
 
 #include <dlfcn.h>
 
@@ -25,7 +25,7 @@ template <class Work>
 void share(int count, int threads, int pairs, const Work& work) {
   static const Parallel parallel = find_parallel();
   std::atomic<int> next{0};
-  auto member = [&] {
+  auto worker = [&] {
     thread_local std::vector<int32_t> scratch;
     scratch.resize(std::max(scratch.size(), size_t(pairs) * kLines));
     float scales[kLines];
@@ -35,18 +35,17 @@ void share(int count, int threads, int pairs, const Work& work) {
       for (int index = first; index < std::min(count, first + run); index++)
         work(index, Panel{scratch.data(), scales});
   };
-  parallel([](void* erased) { (*static_cast<decltype(member)*>(erased))(); }, &member, threads, 0);
+  parallel([](void* erased) { (*static_cast<decltype(worker)*>(erased))(); }, &worker, threads, 0);
 }
 
 }  // namespace
 
-bool int16_products_available() {
+bool int16_is_available() {
   return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && find_parallel();
 }
 
-void int16_product(const Lines& left, const Lines& right, float* out, bool accumulate,
-                   int threads) {
-  static const bool available = int16_products_available();
+void int16_matmul(const Lines& left, const Lines& right, float* out, bool accumulate, int threads) {
+  static const bool available = int16_is_available();
   if (!available) throw std::invalid_argument("int16 products need AVX2 and OpenMP");
   const int pairs = (left.depth + 1) / 2, panels = (right.count + kLines - 1) / kLines;
   thread_local std::vector<int32_t> packed;
@@ -68,9 +67,9 @@ void int16_product(const Lines& left, const Lines& right, float* out, bool accum
 
 #else
 
-bool int16_products_available() { return false; }
+bool int16_is_available() { return false; }
 
-void int16_product(const Lines&, const Lines&, float*, bool, int) {
+void int16_matmul(const Lines&, const Lines&, float*, bool, int) {
   throw std::invalid_argument("int16 products need AVX2");
 }
 
