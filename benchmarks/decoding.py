@@ -19,11 +19,11 @@ from bundled import withheld_pairs
 from ctranslate2_export import export
 
 from nmtkit import Translator
-from nmtkit.api.loading import find_model
-from nmtkit.api.translator import DEFAULT_MODEL
 from nmtkit.engine import _native
 from nmtkit.engine.decoder import EngineDecoder
 from nmtkit.hardware import usable_cores
+from nmtkit.runtime.loading import LoadedModel, find_model
+from nmtkit.translation.translator import DEFAULT_MODEL
 
 HERE = Path(__file__).parent
 
@@ -67,8 +67,14 @@ def share_of_limit(folder, lines, out):
     harness.run("cc", "-O2", "-D" + kernel.split("-")[-1].upper(), HERE / "int8_limit.c", "-o", out / "int8_limit")
     cores = range(usable_cores())
     limit = sum(harness.each_on_own_cores(lambda _: float(harness.run(out / "int8_limit").lines[0]), cores, 1))
-    decoder, began = Counting(EngineDecoder(folder, usable_cores())), time.perf_counter()
-    Translator.around(folder, decoder).translate(lines, split_sentences=False)
+    decoder = Counting(EngineDecoder(folder, usable_cores()))
+
+    class Counted(LoadedModel):
+        def decoder(self):
+            return decoder
+
+    began = time.perf_counter()
+    Translator(Counted(folder)).translate(lines, split_sentences=False)
     seconds = time.perf_counter() - began
     sizes = {name: tensor.size for name, tensor in folder.weights().items() if tensor.ndim == 2}
     reading = sum(size for name, size in sizes.items() if name.startswith("encoder") or "memory" in name)

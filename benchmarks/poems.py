@@ -14,8 +14,8 @@ from collections import Counter
 import harness
 
 from nmtkit import Poet
-from nmtkit.api.poet import DEFAULT_MODEL
 from nmtkit.data.poems import read_poems
+from nmtkit.poetry.poet import DEFAULT_MODEL
 from nmtkit.tasks.poetry import verse_lines
 from nmtkit.text.chinese import is_han, simplified
 from nmtkit.verse.checking import check

@@ -13,7 +13,7 @@ import torch
 import transformers
 
 from nmtkit import Classifier
-from nmtkit.api.judges import NLI_PROMPT, NLI_WORDS
+from nmtkit.classification.judges import NLI_PROMPT, NLI_WORDS
 from nmtkit.data.labelled import NO_LABEL, TableOptions, read_labelled
 from nmtkit.metrics.classification import wilson_interval
 from nmtkit.models.devices import has_native_bf16

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any
 from nmtkit.errors import NmtkitError, UsageError
 
 if TYPE_CHECKING:
-    from nmtkit.api.classifier import Classifier
-    from nmtkit.api.poet import Poet
-    from nmtkit.api.preparation import binarize, build_vocab, preprocess
-    from nmtkit.api.training import train
-    from nmtkit.api.translator import Translator
-    from nmtkit.api.writer import Writer
+    from nmtkit.classification.classifier import Classifier
     from nmtkit.convert.pretrained import import_model
+    from nmtkit.poetry.poet import Poet
+    from nmtkit.preparation import binarize, build_vocab, preprocess
+    from nmtkit.training.run import train
+    from nmtkit.translation.translator import Translator
+    from nmtkit.writer import Writer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,14 +22,14 @@ __all__ = [
 
 # Imported on first use: torch alone takes longer to load than most commands take to run.
 _HOMES = {
-    "Classifier": "api.classifier",
-    "Poet": "api.poet",
-    "Translator": "api.translator",
-    "Writer": "api.writer",
-    "binarize": "api.preparation",
-    "build_vocab": "api.preparation",
-    "preprocess": "api.preparation",
-    "train": "api.training",
+    "Classifier": "classification.classifier",
+    "Poet": "poetry.poet",
+    "Translator": "translation.translator",
+    "Writer": "writer",
+    "binarize": "preparation",
+    "build_vocab": "preparation",
+    "preprocess": "preparation",
+    "train": "training.run",
     "import_model": "convert.pretrained",
 }
 

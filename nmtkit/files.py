@@ -10,7 +10,7 @@ import re
 import shutil
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
@@ -210,10 +210,11 @@ def read_array(path: Path, dtype: str) -> NDArray[Any]:
     return np.array(array)
 
 
-def digest(paths: Iterable[Path]) -> str:
+def file_hash(path: Path) -> bytes:
+    with open_binary(path) as file:
+        return hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest()
+
+
+def digest(paths: Iterable[Path], hash_of: Callable[[Path], bytes] = file_hash) -> str:
     """A hash of the files' contents, by which a stale step is noticed."""
-    total = hashlib.sha256()
-    for path in paths:
-        with open_binary(path) as file:
-            total.update(hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest())
-    return total.hexdigest()[:32]
+    return hashlib.sha256(b"".join(map(hash_of, paths))).hexdigest()[:32]

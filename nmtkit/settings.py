@@ -2,9 +2,11 @@
 
 import dataclasses
 import math
+import os
+import re
 import types
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from nmtkit.errors import UsageError, unknown_name
 
@@ -13,6 +15,19 @@ T = TypeVar("T")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True}
 _TRUTH |= {"false": False, "no": False, "off": False, "0": False}
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def option(default: T, help: str, *flags: str, metavar: str | None = None) -> T:
+    """A dataclass field that is both a Python keyword and a flag, by default `--its-name`."""
+    metadata = {"help": help, "flags": flags, "metavar": metavar}
+    if isinstance(default, dict):
+        return cast(T, dataclasses.field(default_factory=dict, metadata=metadata))
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+def option_like(cls: type, name: str, default: T) -> T:
+    """An option that `cls` declares, with another default."""
+    return dataclasses.field(default=default, metadata=vars(cls)["__dataclass_fields__"][name].metadata)
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, str]:
@@ -30,15 +45,32 @@ def field_name(key: str) -> str:
 
 
 def checked(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
-    """`values` under the names, and with the types, of the fields of `cls`."""
-    hints = get_type_hints(cls)
-    names = [field.name for field in dataclasses.fields(cls)]
-    result = {}
+    """`values` under the names, and with the types, of the fields of `cls`. A key may be any flag of its field."""
+    hints, keywords = get_type_hints(cls), _keywords(cls)
+    result: dict[str, Any] = {}
     for key, value in values.items():
-        if (name := field_name(key)) not in names:
-            raise unknown_name("setting", key, names)
-        result[name] = _coerce(name, value, hints[name])
+        if field_name(key) not in keywords:
+            raise unknown_name("setting", key, keywords)
+        name, relation = keywords[field_name(key)]
+        if relation == "part":
+            result[name] = update(result.get(name) or hints[name](), {key: value})
+        else:
+            value = _coerce(name, value, hints[name])
+            result[name] = not value if relation == "opposite" else value
     return result
+
+
+def _keywords(cls: type) -> dict[str, tuple[str, Literal["same", "opposite", "part"]]]:
+    """Each keyword's field: `keep_case` is the opposite of `lowercase`, and `label_map` is part of `table`."""
+    keywords: dict[str, tuple[str, Literal["same", "opposite", "part"]]] = {}
+    for field in dataclasses.fields(cls):
+        keywords[field.name] = field.name, "same"
+        for flag in field.metadata.get("flags", ()):
+            for side, name in enumerate(re.findall(r"--([\w-]+)", flag)):
+                keywords[field_name(name)] = field.name, "opposite" if side else "same"
+        if "group" in field.metadata:
+            keywords |= dict.fromkeys(_keywords(cast(type, field.type)), (field.name, "part"))
+    return keywords
 
 
 def create(cls: type[T], values: Mapping[str, Any]) -> T:
@@ -71,8 +103,9 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
         if str(value).lower() not in arguments:
             raise unknown_name(name, str(value), arguments)
         return str(value).lower()
-    if origin is tuple and isinstance(value, (list, tuple)):
-        return tuple(_coerce(name, item, arguments[0]) for item in value)
+    if origin is tuple and isinstance(value, (list, tuple, str, os.PathLike)):
+        items = value if isinstance(value, (list, tuple)) else [value]
+        return tuple(_coerce(name, item, arguments[0]) for item in items)
     if origin is dict and isinstance(value, dict):
         return {key: _coerce(name, item, arguments[1]) for key, item in value.items()}
     if isinstance(hint, type) and dataclasses.is_dataclass(hint) and isinstance(value, (dict, hint)):
@@ -80,8 +113,8 @@ def _coerce(name: str, value: Any, hint: Any) -> Any:
     try:
         if hint is bool:
             return _TRUTH[str(value).lower()]
-        if hint is str and isinstance(value, str):
-            return value
+        if hint is str and isinstance(value, (str, os.PathLike)):
+            return os.fspath(value)
         if hint in (int, float) and math.isfinite(number := hint(str(value))):
             return number
     except (KeyError, ValueError, OverflowError):

@@ -11,14 +11,15 @@ from pathlib import Path
 import typer
 
 import nmtkit
-from nmtkit.api.poet import Poem, PoemOptions
-from nmtkit.api.results import Alternative, PairScore, Translation
-from nmtkit.api.search_options import SearchOptions
 from nmtkit.cli.app import build_app
+from nmtkit.poetry.options import PoemOptions
+from nmtkit.poetry.poet import Poem
 from nmtkit.registry import ARCHITECTURES, STRATEGIES
-from nmtkit.tasks.base import PreprocessOptions
-from nmtkit.text.vocabulary_learning import VocabularyOptions
+from nmtkit.runtime.options import SearchOptions
+from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.training.options import TrainOptions
+from nmtkit.translation.results import Alternative, PairScore, Translation
 
 REFERENCE = Path(__file__).parents[1] / "docs" / "commands.md"
 COMMANDS = typer.main.get_command(build_app()).commands
@@ -52,9 +53,9 @@ def promises():
     yield from (f"--search {name}" for name in STRATEGIES.names())
 
 
-def _choices(annotation):
+def choices(annotation):
     arguments = typing.get_args(annotation)
-    return [choice for a in arguments for choice in ([a] if isinstance(a, str) else _choices(a))]
+    return [choice for a in arguments for choice in ([a] if isinstance(a, str) else choices(a))]
 
 
 def reference():
@@ -70,9 +71,9 @@ def reference():
             names = ", ".join(
                 f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts)
             )
-            choices = ", ".join(f"`{choice}`" for choice in _choices(parameter.type_descriptor.annotation))
+            listed = ", ".join(f"`{choice}`" for choice in choices(parameter.type_descriptor.annotation))
             notes = [
-                f"{choices}." * bool(choices),
+                f"{listed}." * bool(listed),
                 parameter.help.replace("<unk>", "`<unk>`"),
                 "Required." * parameter.required,
             ]

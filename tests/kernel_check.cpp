@@ -27,14 +27,14 @@ struct RandomWeights : WeightSource {
   }
 };
 
-std::vector<float> decode(const Config& config, const Kernel& kernel) {
+std::vector<float> decode(const ModelSpec& spec, const Kernel& kernel) {
   RandomWeights weights;
-  const Model model(config, weights, kernel, 2);
+  const Model model(spec, weights, kernel, 2);
   State state(model, {{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
   state.advance({0, 0});
   state.select({0, 0, 0, 1, 1, 1, 1});
   state.advance({1, 2, 3, 4, 5, 6, 7});
-  std::vector<float> log_probs(7 * config.target_size);
+  std::vector<float> log_probs(7 * spec.decoder.vocabulary);
   state.read([&](const OutputLayer& layer) { layer.all(log_probs.data()); });
   return log_probs;
 }
@@ -47,29 +47,21 @@ int main(int, char** arguments) {
   const auto between = [&](int low, int high) { return low + int(random() % (high - low + 1)); };
   const auto coin = [&] { return random() % 2 == 0; };
   for (int trial = 0; trial < 40; trial++) {
-    const Config config = {10,
-                           between(10, 600),
-                           between(16, 90),
-                           between(1, 3),
-                           2 * between(1, 20),
-                           between(8, 130),
-                           1,
-                           2,
-                           16,
-                           Activation(trial % 4),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           coin(),
-                           1e-5f,
-                           3};
-    const std::vector<float> found = decode(config, picked), expected = decode(config, kPortable);
+    Description sizes = {{{"layers", 2},
+                          {"vocabulary", between(10, 600)},
+                          {"width", between(16, 90)},
+                          {"heads", between(1, 3)},
+                          {"head_size", 2 * between(1, 20)},
+                          {"ffn", between(8, 130)},
+                          {"max_length", 16},
+                          {"activation", trial % 4},
+                          {"norm_epsilon", 1e-5},
+                          {"embedding_scale", 3}}};
+    for (const char* flag : {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary",
+                             "relative", "joined", "tie_output", "output_bias"})
+      sizes.values[flag] = coin();
+    const ModelSpec spec = {{sizes}, {sizes}, sizes};
+    const std::vector<float> found = decode(spec, picked), expected = decode(spec, kPortable);
     for (size_t i = 0; i < found.size(); i++)
       if (!(std::abs(found[i] - expected[i]) < 0.05f))
         return std::printf("trial %d: %f, not %f\n", trial, found[i], expected[i]), 1;

@@ -7,10 +7,10 @@ import torch
 from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, untrained, write
 
 import nmtkit
-from nmtkit.api.vectors import load_vectors
 from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.metrics.classification import score_labels
 from nmtkit.models.words import WordFacts
+from nmtkit.runtime.vectors import load_vectors
 
 ROWS = [('"Hi, you.', "It rains; yes.", "entailment"), ("A b.", "C d.", "-"), ("E f.", "G h.", "neutral")]
 HEADER = ("premise", "hypothesis", "label")

@@ -10,7 +10,10 @@ import numpy as np
 import pytest
 
 import nmtkit
-from nmtkit import files
+from nmtkit import files, settings
+from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.options import VocabularyOptions
+from nmtkit.training.options import TrainOptions
 from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -20,6 +23,36 @@ FORMATS = sorted(FIXTURES.glob("format-*"))
 def test_every_promised_name_is_still_there():
     promised = set(files.read_lines(FIXTURES / "interface.txt"))
     assert promised - set(interface.promises()) == set()
+
+
+@pytest.mark.parametrize("statement", list(files.read_lines(FIXTURES / "imports.txt")))
+def test_every_released_import_works(statement):
+    module, names = statement.removeprefix("from ").split(" import ")
+    assert [name for name in names.split(", ") if not hasattr(__import__(module, fromlist=[name]), name)] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "others"),
+    [
+        ("train", TrainOptions, "--save-dir --config"),
+        ("preprocess", PreprocessOptions, "--train --trainpref --valid --validpref --test --testpref --destdir"),
+        ("build-vocab", VocabularyOptions, "--vocab-from"),
+    ],
+)
+def test_every_flag_is_a_keyword(command, options, others):
+    samples = {"set": {}, "label_map": {}}
+    for parameter in interface.COMMANDS[command].params:
+        for flag in {*parameter.opts, *parameter.secondary_opts} - set(others.split()):
+            if flag.startswith("--"):
+                choices = interface.choices(parameter.type_descriptor.annotation)
+                assert settings.checked(options, {flag[2:]: samples.get(parameter.name, [*choices, "1"][0])})
+
+
+def test_keywords_mean_what_their_flags_do(work):
+    chosen = settings.create(PreprocessOptions, {"author": "李白", "keep_case": True, "premise_column": "2"})
+    assert (chosen.authors, chosen.lowercase, chosen.table.text_column) == (("李白",), False, "2")
+    nmtkit.train(work, "m", dropout=0.3, max_update=1)
+    assert files.read_json("m/config.json")["settings"]["dropout"] == 0.3
 
 
 @pytest.mark.parametrize("backend", ["auto", "torch"])

@@ -13,8 +13,8 @@ from samples import SPRING_VIEW, STORK_TOWER, nonsense_poems, write
 
 import nmtkit
 from nmtkit.data.workfolder import WorkFolder
+from nmtkit.poetry import moods
 from nmtkit.text.chinese import simplified
-from nmtkit.verse import moods
 from nmtkit.verse.checking import check
 from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 from nmtkit.verse.forms import FORMS, split_lines

@@ -9,9 +9,10 @@ from samples import sentence_pairs, write
 from nmtkit import files, limits
 from nmtkit.errors import NmtkitError
 from nmtkit.text.normalize import Normalizer
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.sentences import split_sentences, split_to_fit
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions, learn_vocabulary
+from nmtkit.text.vocabulary_learning import learn_vocabulary
 
 SUBWORDS = learn_vocabulary([text for pair in sentence_pairs() for text in pair], VocabularyOptions())
 

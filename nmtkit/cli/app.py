@@ -13,6 +13,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import nmtkit
+from nmtkit.cli.flags import with_flags
 from nmtkit.errors import NmtkitError, UsageError
 
 COMMANDS = {
@@ -53,7 +54,7 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     for name, module in COMMANDS.items():
         if only not in COMMANDS or name == only:
-            app.command(name)(importlib.import_module(f"nmtkit.cli.{module}").command)
+            app.command(name)(with_flags(importlib.import_module(f"nmtkit.cli.{module}").command))
     return app
 
 

@@ -9,14 +9,13 @@ from nmtkit.cli import common, output
 
 
 def command(
+    *,
     model: common.Judge,
     file: Annotated[str, Argument(help="A text on each line, or a premise TAB a hypothesis. Default: stdin.")] = "-",
     prompt: common.Prompt = None,
     label_words: common.LabelWords = None,
     output_format: common.LineFormat = "text",
-    backend: common.Backend = "auto",
-    device: common.Device = None,
-    threads: common.Threads = None,
+    runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
 ) -> None:
     """Label texts or pairs, one line out for each line in.
@@ -26,7 +25,7 @@ def command(
     from nmtkit import files, progress
     from nmtkit.data.labelled import texts_of_line
 
-    classifier = common.open_classifier(locals())
+    classifier = common.open_classifier(model, prompt, label_words, runtime)
     paired, name = classifier.paired, files.display_name(file)
     examples = (
         texts_of_line(line, paired, f"{name}, line {number}") if line.strip() else ()

@@ -13,9 +13,9 @@ def command(output_format: common.ReportFormat = "text") -> None:
 
     Example: nmtkit list
     """
-    from nmtkit.api.loading import bundled_models, find_model
     from nmtkit.data.download import CORPORA
     from nmtkit.registry import ARCHITECTURES, STRATEGIES
+    from nmtkit.runtime.loading import bundled_models, find_model
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
     for name in ARCHITECTURES.names():

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from nmtkit.cli import common, output
+from nmtkit.cli.flags import Flags, Given
+from nmtkit.data.options import TableOptions
 
 if TYPE_CHECKING:
-    from nmtkit.api.classifier import Evaluation, Prediction
+    from nmtkit.classification.classifier import Evaluation, Prediction
 
 
 def command(
+    *,
     file: Annotated[str, Argument(help="Labelled pairs or texts: JSON lines, CSV or TSV.")],
     model: common.Judge,
     output_format: common.ReportFormat = "text",
@@ -21,13 +24,8 @@ def command(
     confusion_plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the confusion matrix.")] = None,
     prompt: common.Prompt = None,
     label_words: common.LabelWords = None,
-    text_column: common.TextColumn = None,
-    pair_column: common.PairColumn = None,
-    label_column: common.LabelColumn = None,
-    label_map: common.LabelMap = None,
-    backend: common.Backend = "auto",
-    device: common.Device = None,
-    threads: common.Threads = None,
+    table: Annotated[Given, Flags(TableOptions)],
+    runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
 ) -> None:
     """Evaluate a model on labelled data.
@@ -37,9 +35,8 @@ def command(
     import numpy as np
 
     from nmtkit import files, plots
-    from nmtkit.data.labelled import TableOptions
 
-    evaluation = common.open_classifier(locals()).evaluate(file, encoding, **common.given(locals(), TableOptions))
+    evaluation = common.open_classifier(model, prompt, label_words, runtime).evaluate(file, encoding, **table)
     output.emit(
         [output.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]
     )

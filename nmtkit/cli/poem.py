@@ -3,70 +3,51 @@
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from nmtkit.cli import common, output
+from nmtkit.cli.flags import Flags, Given
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.poetry.options import PoemOptions
 
 if TYPE_CHECKING:
-    from nmtkit.api.poet import Poem
+    from nmtkit.poetry.poet import Poem
     from nmtkit.verse.checking import Verdict
 
 log = logging.getLogger(__name__)
 
 
 def command(
+    *,
     file: Annotated[str | None, Argument(help="With --check: poems as text or JSON. Default: stdin.")] = None,
     model: Annotated[
         str | None, Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one.")
     ] = None,
-    acrostic: Annotated[
-        str | None, Option(metavar="HEADS", help="Characters to begin the couplets or lines with.")
-    ] = None,
-    heads: Annotated[Literal["couplet", "line"] | None, Option(help="Default: couplet, if the heads fit.")] = None,
-    start: Annotated[str | None, Option(help="Opening words to continue.")] = None,
-    prefix: Annotated[str | None, Option(help="A title or lines that set the mood; not printed.")] = None,
-    form: Annotated[
-        Literal["wujue", "qijue", "wulv", "qilv", "free"] | None, Option(help="Default: five characters a line.")
-    ] = None,
-    rhyme: Annotated[str | None, Option(metavar="CHAR", help="Rhyme with this character.")] = None,
-    count: Annotated[int, Option("--count", "-n", min=1, help="How many poems to write.")] = 1,
-    traditional: Annotated[
-        bool | None, Option("--traditional/--simplified", help="Default: the script of your own characters.")
-    ] = None,
-    search: Annotated[Literal["sample", "beam"] | None, Option(help="Default: sample.")] = None,
-    beam: Annotated[int | None, Option(help="Use a beam of this width.")] = None,
-    temperature: common.Temperature = None,
-    top_k: common.TopK = None,
-    top_p: common.TopP = None,
-    candidates: Annotated[int | None, Option(help="Drafts to choose from. Default: 128.")] = None,
+    options: Annotated[Given, Flags(PoemOptions)],
     check: Annotated[bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems.")] = False,
     output_format: common.LineFormat = "text",
-    backend: common.Backend = "auto",
-    device: common.Device = None,
-    threads: common.Threads = None,
+    runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
-    seed: common.Seed = None,
 ) -> None:
     """Write classical Chinese poems that keep metre, tone and rhyme, or check any poem.
 
     Example: nmtkit poem --acrostic 深度学习
     """
     if check:
-        if acrostic or start or prefix:
+        if options.keys() & {"acrostic", "start", "prefix"}:
             raise UsageError("--check reads poems from a file or stdin, and writes none")
         output.emit(_checked(file or "-", encoding, output_format))
         return
     if file is not None:
         raise UsageError(f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix")
-    if acrostic == "":
+    if options.get("acrostic") == "":
         raise UsageError("--acrostic is empty")
-    from nmtkit.api.poet import DEFAULT_MODEL, PoemOptions, Poet
+    from nmtkit.poetry.poet import DEFAULT_MODEL, Poet
 
-    poet = Poet(model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads)
-    output.emit(_written(poet.stream(**common.given(locals(), PoemOptions)), output_format))
+    poet = Poet(model or DEFAULT_MODEL, **runtime)
+    output.emit(_written(poet.stream(**options), output_format))
 
 
 def _written(poems: Iterable["Poem"], output_format: str) -> Iterator[str]:

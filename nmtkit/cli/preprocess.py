@@ -2,11 +2,12 @@
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from nmtkit.cli import common
+from nmtkit.cli.flags import Flags, Given
+from nmtkit.tasks.options import PreprocessOptions
 
 if TYPE_CHECKING:
     from nmtkit.tasks.preprocessing import Summary
@@ -16,6 +17,7 @@ _BAR = 40
 
 
 def command(
+    *,
     train: Annotated[
         str,
         Option(
@@ -29,42 +31,14 @@ def command(
     test: Annotated[
         str | None, Option("--test", "--testpref", metavar="PATH", help="Cleaned, but not filtered by length.")
     ] = None,
-    task: Annotated[
-        Literal["translation", "lm", "poem", "nli", "classify"], Option(help="What the data is for.")
-    ] = "translation",
-    source_lang: common.SourceLang = None,
-    target_lang: common.TargetLang = None,
-    lowercase: Annotated[
-        bool | None, Option("--lowercase/--keep-case", help="Default: only for nli and classify.")
-    ] = None,
-    split_punctuation: Annotated[bool, Option("--split-punctuation", help="Put spaces around , . ! and ?")] = False,
-    simplify: Annotated[bool, Option("--simplify", help="Turn traditional Chinese into simplified.")] = False,
-    min_length: Annotated[int, Option(help="Drop texts of fewer words; a Chinese character counts as one.")] = 1,
-    max_length: Annotated[int, Option(help="Drop texts of more words.")] = 250,
-    max_ratio: Annotated[float | None, Option(help="Drop pairs whose lengths differ by more than this factor.")] = None,
-    max_examples: Annotated[int | None, Option(help="Keep only the first N training examples.")] = None,
-    valid_size: Annotated[
-        int | None, Option(help="Examples to hold out; 0 for none. Default: 5%, at most 1,000.")
-    ] = None,
-    authors: Annotated[list[str] | None, Option("--author", help="Keep this poet's poems. Repeatable.")] = None,
-    dynasty: Annotated[Literal["tang", "song"] | None, Option(help="Keep this dynasty's poems.")] = None,
-    line_length: Annotated[int | None, Option(help="Keep poems with lines of this many characters.")] = None,
-    text_column: common.TextColumn = None,
-    pair_column: common.PairColumn = None,
-    label_column: common.LabelColumn = None,
-    label_map: common.LabelMap = None,
-    encoding: common.Encoding = "utf-8",
-    seed: common.Seed = None,
+    options: Annotated[Given, Flags(PreprocessOptions)],
 ) -> None:
     """Clean a corpus into a work folder.
 
     Example: nmtkit preprocess --train fra.txt -s en -t fr --destdir work
     """
-    from nmtkit.api.preparation import preprocess
-    from nmtkit.data.labelled import TableOptions
-    from nmtkit.tasks.base import PreprocessOptions
+    from nmtkit.preparation import preprocess
 
-    options = common.given(locals(), PreprocessOptions) | {"table": common.given(locals(), TableOptions)}
     _report(preprocess(train, destdir, valid, test, **options))
 
 

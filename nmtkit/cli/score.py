@@ -14,17 +14,15 @@ log = logging.getLogger(__name__)
 
 
 def command(
+    *,
     source: Annotated[str, Argument(help="Source lines.")],
     target: Annotated[str, Argument(help="Their translations.")],
     model: Annotated[list[str] | None, Option("--model", "-m", help="As for translate.")] = None,
-    source_lang: common.SourceLang = None,
-    target_lang: common.TargetLang = None,
+    languages: common.Languages,
     source_prefix: common.SourcePrefix = None,
     lenpen: Annotated[float, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")] = 1.0,
     output_format: common.LineFormat = "text",
-    backend: common.Backend = "auto",
-    device: common.Device = None,
-    threads: common.Threads = None,
+    runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
 ) -> None:
     """Print each pair's log-probability in nats, and the perplexity on stderr.
@@ -32,12 +30,9 @@ def command(
     Example: nmtkit score --model model test.en test.fr
     """
     from nmtkit import files, progress
-    from nmtkit.api.translator import DEFAULT_MODEL, Translator
+    from nmtkit.translation.translator import DEFAULT_MODEL, Translator
 
-    translator = Translator(
-        model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads,
-        source_lang=source_lang, target_lang=target_lang, source_prefix=source_prefix,
-    )  # fmt: skip
+    translator = Translator(model or DEFAULT_MODEL, source_prefix=source_prefix, **languages, **runtime)
 
     def lines() -> Iterator[str]:
         total, tokens = 0.0, 0

@@ -1,5 +1,6 @@
 """`nmtkit translate`."""
 
+import logging
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,49 +9,33 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 from nmtkit.cli import common, output
+from nmtkit.cli.flags import Flags, Given
 from nmtkit.errors import UsageError
+from nmtkit.runtime.options import SearchOptions
 
 if TYPE_CHECKING:
-    from nmtkit.api.results import Attention, Translation
-    from nmtkit.api.translator import Translator
+    from nmtkit.translation.results import Attention, Translation
+    from nmtkit.translation.translator import Translator
+
+log = logging.getLogger(__name__)
 
 
 def command(
+    *,
     file: Annotated[str, Argument(help="Text to translate. Default: stdin.")] = "-",
     model: Annotated[
         list[str] | None,
         Option("--model", "-m", help="A folder, or a bundled or Hugging Face name. Repeat it for an ensemble."),
     ] = None,
-    source_lang: common.SourceLang = None,
-    target_lang: common.TargetLang = None,
+    languages: common.Languages,
     source_prefix: common.SourcePrefix = None,
-    search: common.Search = None,
-    beam: Annotated[int | None, Option(help="Beam width. Default: 5.")] = None,
-    lenpen: Annotated[float | None, Option(help="Rank by log-probability / length^LENPEN. Default: 1.")] = None,
-    nbest: Annotated[int | None, Option(help="Give the N best translations of each line, unsplit.")] = None,
-    temperature: common.Temperature = None,
-    top_k: common.TopK = None,
-    top_p: common.TopP = None,
-    set: common.Assignments = None,
+    options: Annotated[Given, Flags(SearchOptions)],
     helper_model: Annotated[
         str | None, Option(metavar="MODEL", help="The second model of bidirectional or hierarchical search.")
     ] = None,
-    min_len: common.MinLen = None,
-    max_len: common.MaxLen = None,
-    no_repeat_ngram_size: common.NoRepeatNgram = None,
-    repetition_penalty: common.RepetitionPenalty = None,
-    target_prefix: Annotated[str | None, Option(help="Start each line's translation with this.")] = None,
-    require: Annotated[
-        list[str] | None, Option(metavar="PHRASE", help="Each translation must hold this. Repeatable.")
-    ] = None,
-    ban: common.Ban = None,
     glossary_file: Annotated[
         str | None, Option("--glossary", metavar="FILE", help="Lines of: source term TAB required translation.")
     ] = None,
-    replace_unk: Annotated[
-        bool, Option("--replace-unk", help="Copy the most attended source word for each <unk>.")
-    ] = False,
-    split_sentences: Annotated[bool, Option(help="Translate a line's sentences one by one.")] = True,
     output_format: Annotated[
         Literal["text", "jsonl", "fairseq"], Option("--format", help="fairseq gives S-, H-, D- and P- lines.")
     ] = "text",
@@ -61,37 +46,30 @@ def command(
     attention_plot: Annotated[
         Path | None, Option(metavar="IMAGE", help="Draw each sentence's attention: IMAGE, then IMAGE-2, ...")
     ] = None,
-    batch_size: Annotated[int | None, Option(help="Sentences decoded together.")] = None,
-    backend: common.Backend = "auto",
-    device: common.Device = None,
-    threads: common.Threads = None,
+    runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
-    seed: common.Seed = None,
 ) -> None:
     """Translate text, one line out for each line in.
 
     Example: echo "I am home." | nmtkit translate --beam 5
     """
-    from nmtkit import files, progress
-    from nmtkit.api.search_options import SearchOptions
-    from nmtkit.api.translator import DEFAULT_MODEL, Translator
+    from nmtkit import files, progress, settings
+    from nmtkit.translation.translator import DEFAULT_MODEL, Translator
 
-    options = common.given(locals(), SearchOptions)
-    SearchOptions(**options).strategy(default="beam")  # a wrong call should not wait for the model
+    settings.create(SearchOptions, options).strategy(default="beam")  # a wrong call should not wait for the model
     if attention and output_format != "jsonl":
         raise UsageError("--attention needs --format jsonl")
     translator = Translator(
-        model or DEFAULT_MODEL, backend=backend, device=device or "auto", threads=threads, helper_model=helper_model,
-        source_lang=source_lang, target_lang=target_lang, source_prefix=source_prefix,
-    )  # fmt: skip
+        model or DEFAULT_MODEL, source_prefix=source_prefix, helper_model=helper_model, **languages, **runtime
+    )
     if glossary_file:
         from nmtkit.data.parallel import read_glossary
 
         config = translator.folder.config
-        languages = (source_lang or config.source_lang or "", target_lang or config.target_lang or "")
-        options["glossary"] = read_glossary(glossary_file, languages, encoding)
+        source, target = (languages.get(side) or getattr(config, side) or "" for side in ("source_lang", "target_lang"))
+        options["glossary"] = read_glossary(glossary_file, (source, target), encoding)
     results = progress.counted(translator.stream(files.read_lines(file, encoding), **options), " lines")
-    printer = _Printer(translator, nbest is not None, print_alignment, attention, attention_plot)
+    printer = _Printer(translator, "nbest" in options, print_alignment, attention, attention_plot)
     output.emit(printer.lines(results, output_format))
 
 
@@ -102,9 +80,11 @@ class _Printer:
         self._translator = translator
         self._nbest, self._alignment, self._weights, self._plot = nbest, alignment, weights, plot
         self._plotted = 0
+        self._warned_of_script = False
 
     def lines(self, results: Iterable["Translation"], output_format: str) -> Iterator[str]:
         for number, result in enumerate(results):
+            self._warn(number + 1, result.warnings)
             looks_inside = self._alignment or self._weights or self._plot
             sentences = self._translator.attention(result) if looks_inside else []
             if self._plot:
@@ -116,6 +96,13 @@ class _Printer:
                 yield "\n".join(_fairseq_lines(number, result, links))
             else:  # alternatives share their line, so that lines out still match lines in
                 yield "\t".join([*(option.text for option in result.nbest), *([] if links is None else [links])])
+
+    def _warn(self, line: int, warnings: list[str]) -> None:
+        for warning in warnings:
+            is_of_script = " script" in warning  # a whole file is usually in one, so once is enough
+            if not (is_of_script and self._warned_of_script):
+                log.warning(f"line {line}: {warning}")
+            self._warned_of_script |= is_of_script
 
     def _record(self, result: "Translation", sentences: list["Attention"], links: str | None) -> dict[str, Any]:
         record: dict[str, Any] = {"source": result.source, "text": result.text, "score": result.score}

@@ -24,7 +24,7 @@ def command(
 
     Example: nmtkit vectors glove.6B.50d.txt king - man + woman
     """
-    from nmtkit.api.vectors import load_vectors
+    from nmtkit.runtime.vectors import load_vectors
 
     if analogy and len(words) != 3:
         raise UsageError("--analogy takes three words: A is to B as C is to what?")

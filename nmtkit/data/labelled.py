@@ -2,24 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from nmtkit import files
+from nmtkit.data.options import TableOptions
 from nmtkit.data.records import json_fields, read_records
 from nmtkit.errors import NmtkitError, excerpt
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 NO_LABEL = "-"
-
-
-@dataclass(frozen=True)
-class TableOptions:
-    """For tables whose columns or labels are not the usual ones. A column is a name, or a number from 1."""
-
-    text_column: str | None = None
-    pair_column: str | None = None
-    label_column: str | None = None
-    label_map: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

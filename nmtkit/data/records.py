@@ -4,11 +4,11 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain, islice
+from functools import partial
 from typing import Any
 
 from nmtkit import files, limits
-from nmtkit.data.tables import Layout, Row, split_rows
+from nmtkit.data.tables import Layout, Row, Table, split_rows
 from nmtkit.errors import NmtkitError, excerpt
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,6 @@ _USUAL_NAMES = {
         "goldlabel", "label", "entailmentjudgment", "entailmentlabel", "class", "category", "sentiment", "target",
     ),
 }  # fmt: skip
-_OPENING_ROWS = 200
 
 Roles = dict[str, str | None]
 """The columns to read, each with the user's choice for it."""
@@ -29,10 +28,8 @@ Roles = dict[str, str | None]
 
 def read_records(path: files.PathLike, roles: Roles, labels: Collection[str], encoding: str) -> Iterator[Row]:
     """Each record's cells, in the order of `roles`. Known `labels` show their column in a table with no header."""
-    name = files.display_name(path)
-    lines = files.read_lines(path, encoding, limits.DOCUMENT_BYTES)
-    opening = list(islice(lines, _OPENING_ROWS))
-    lines, first = chain(opening, lines), "".join(line[:50] for line in opening).lstrip()
+    table = Table(files.read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
+    name, lines, first = table.name, table.lines, "".join(line[:50] for line in table.opening).lstrip()
     if re.match(r"\[\s*[{\[\]]", first):
         items = enumerate(files.parse_json(files.join_document(lines, path), path), 1)
         return ((number, json_fields(item, roles, f"{name}, item {number}")) for number, item in items)
@@ -41,8 +38,12 @@ def read_records(path: files.PathLike, roles: Roles, labels: Collection[str], en
         return ((number, json_fields(record, roles, f"{name}, line {number}")) for number, record in records)
     if not first:
         return iter(())
-    layout = _find_header(opening, roles) or _without_header(opening, roles, labels, path)
-    return _table_records(lines, opening, layout, path)
+    layout = table.find_header(partial(_headed_columns, roles)) or _without_header(table, roles, labels)
+    if titles := sum(
+        bool(line.strip(f" {layout.delimiter}")) for line in table.opening[: max(0, layout.header_line - 1)]
+    ):
+        log.warning(f"{name}: skipped {titles} line(s) above the header")
+    return ((number, [cells[column] for column in layout.columns]) for number, cells in table.rows(layout, Counter()))
 
 
 def _plain(name: str) -> str:
@@ -71,41 +72,17 @@ def json_fields(record: Any, roles: Roles, where: str) -> list[str]:
     return found
 
 
-def _table_records(lines: Iterator[str], opening: list[str], layout: Layout, path: files.PathLike) -> Iterator[Row]:
-    name = files.display_name(path)
-    header_line, delimiter, columns, width = layout
-    if titles := sum(bool(line.strip(f" {delimiter}")) for line in opening[: max(0, header_line - 1)]):
-        log.warning(f"{name}: skipped {titles} line(s) above the header")
-    body = ("" if number <= header_line else line for number, line in enumerate(lines, 1))
-    for number, cells in split_rows(body, delimiter, path):
-        if not "".join(cells).strip():
-            continue
-        if len(cells) <= max(columns) or "".join(cells[width:]).strip():
-            raise NmtkitError(f"{name}, line {number}: {len(cells)} columns, where the table has {width}")
-        yield number, [cells[column] for column in columns]
+def _headed_columns(roles: Roles, names: list[str]) -> list[int] | None:
+    numbered = {role: int(chosen) - 1 for role, chosen in roles.items() if chosen and chosen.isdecimal()}
+    found = (numbered[role] if role in numbered else _find(names, role, chosen) for role, chosen in roles.items())
+    columns = [column for column in found if column is not None]
+    return columns if len(numbered) < len(roles) == len(set(columns)) else None
 
 
-def _find_header(opening: list[str], roles: Roles) -> Layout | None:
-    for number, line in enumerate(opening[:20], 1):
-        for delimiter in "\t,;|":
-            names = line.split(delimiter)
-            numbered = [int(chosen) - 1 if chosen and chosen.isdecimal() else None for chosen in roles.values()]
-            named = [
-                _find(names, role, None if n is not None else roles[role])
-                for role, n in zip(roles, numbered, strict=True)
-            ]
-            columns = [own if own is not None else found for own, found in zip(numbered, named, strict=True)]
-            if any(found is not None for found in named) and None not in columns and len(set(columns)) == len(roles):
-                while not names[-1].strip():
-                    names.pop()
-                return Layout(number, delimiter, [column for column in columns if column is not None], len(names))
-    return None
-
-
-def _without_header(opening: list[str], roles: Roles, labels: Collection[str], path: files.PathLike) -> Layout:
+def _without_header(table: Table, roles: Roles, labels: Collection[str]) -> Layout:
     """Columns by number, or a bare table whose label column is plain to see."""
-    filled = [line for line in opening if line.strip()]
-    delimiter = max("\t,;", key=lambda mark: sum(mark in line for line in filled))
+    filled, path = [line for line in table.opening if line.strip()], table.path
+    delimiter = table.commonest_delimiter("\t,;")
     rows = [
         cells
         for line in filled

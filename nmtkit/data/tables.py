@@ -2,17 +2,19 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from typing import NamedTuple
 
 from nmtkit import files, limits
-from nmtkit.errors import NmtkitError
+from nmtkit.errors import NmtkitError, excerpt
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
 
 _OPENING_LINES = 200
+_TITLE_LINES = 20
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 
@@ -25,15 +27,53 @@ class Layout(NamedTuple):
     width: int
 
 
-def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:
+class Table:
+    """The opening lines of a table, to tell its layout from, and then its rows."""
+
+    def __init__(self, lines: Iterator[str], path: files.PathLike) -> None:
+        self.path, self.name = path, files.display_name(path)
+        self.opening = list(islice(lines, _OPENING_LINES))
+        self.lines = chain(self.opening, lines)
+
+    def find_header(self, columns_of: Callable[[list[str]], list[int] | None]) -> Layout | None:
+        """`columns_of` says where the wanted columns are, if a row's cells are their headings."""
+        for number, line in enumerate(self.opening[:_TITLE_LINES], 1):
+            for delimiter in "\t" if "\t" in line.strip() else ",;|":
+                names = [name.strip().strip('"') for name in line.rstrip(f" \t{delimiter}").split(delimiter)]
+                if columns := columns_of(names):
+                    return Layout(number, delimiter, columns, len(names))
+        return None
+
+    def commonest_delimiter(self, choices: str) -> str:
+        return max(choices, key=lambda mark: sum(mark in line for line in self.opening))
+
+    def rows(self, layout: Layout, skipped: Counter[str]) -> Iterator[Row]:
+        """Every cell of the rows below the header. Other lines are counted in `skipped`."""
+        for number, line in enumerate(islice(self.lines, layout.header_line), 1):
+            above = "title above the header" if line.strip(f" {layout.delimiter}") else "blank line"
+            skipped["header" if number == layout.header_line else above] += 1
+        for number, cells in split_rows(self.lines, layout.delimiter, self.path, layout.header_line + 1):
+            if not "".join(cells).strip():
+                skipped["blank line"] += 1
+            elif len(cells) == 1 and max(layout.columns):
+                separator = "tab" if layout.delimiter == "\t" else "separator"
+                raise NmtkitError(f"{self.name}, line {number}: no {separator} between columns in {excerpt(cells[0])}")
+            elif len(cells) <= max(layout.columns) or "".join(cells[layout.width :]).strip():
+                raise NmtkitError(
+                    f"{self.name}, line {number}: {len(cells)} columns, where the table has {layout.width}"
+                )
+            else:
+                yield number, cells
+
+
+def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike, first: int = 1) -> Iterator[Row]:
     if delimiter != "\t":
-        return _csv_rows(lines, delimiter, path)
+        return _csv_rows(lines, delimiter, path, first)
     lines = iter(lines)
     opening = list(islice(lines, _OPENING_LINES))
     filled = [cell for line in opening for cell in line.split("\t") if cell.strip()]
     all_quoted = len(filled) > 2 and all(map(_QUOTED_CELL.fullmatch, filled))
-    numbered = enumerate(chain(opening, lines), 1)
-    return ((number, _tab_cells(line, all_quoted)) for number, line in numbered)
+    return ((number, _tab_cells(line, all_quoted)) for number, line in enumerate(chain(opening, lines), first))
 
 
 def _tab_cells(line: str, all_quoted: bool) -> list[str]:
@@ -49,14 +89,14 @@ def _unquote(cell: str) -> str:
     return quoted[1].replace('""', '"') if quoted else cell
 
 
-def _csv_rows(lines: Iterable[str], delimiter: str, path: files.PathLike) -> Iterator[Row]:
+def _csv_rows(lines: Iterable[str], delimiter: str, path: files.PathLike, first: int) -> Iterator[Row]:
     csv.field_size_limit(limits.LINE_CHARACTERS)
     ended = (line.replace("\r", " ") + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=delimiter, skipinitialspace=True, strict=True)
-    number = 1
+    number = first
     try:
         for cells in reader:
             yield number, cells
-            number = reader.line_num + 1
+            number = reader.line_num + first
     except csv.Error as error:
         raise NmtkitError(f"{files.display_name(path)}, line {number}: broken quoting ({error})") from error

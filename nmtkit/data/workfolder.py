@@ -1,7 +1,8 @@
 """The work folder: cleaned text for each split, and a record of how it was made."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 
 from nmtkit import files, settings
@@ -56,4 +57,9 @@ class WorkFolder:
         return files.read_aligned(self.files(split)) if split in self.splits() else iter(())
 
     def digest(self, *splits: str) -> str:
-        return files.digest(path for split in splits or self.splits() for path in self.files(split))
+        return files.digest((path for split in splits or self.splits() for path in self.files(split)), self._hash_of)
+
+    @cached_property
+    def _hash_of(self) -> Callable[[Path], bytes]:
+        """Several steps of one command ask, and the text can be gigabytes."""
+        return cache(files.file_hash)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Sequence
 
 from nmtkit.engine import _native
-from nmtkit.engine.loading import WeightSource, native_config
+from nmtkit.engine.loading import WeightSource
+from nmtkit.engine.spec import describe
 from nmtkit.errors import NmtkitError, unknown_name
 from nmtkit.protocols import State, Tokens
 from nmtkit.store import ModelFolder
@@ -23,7 +24,7 @@ class EngineDecoder:
         weights = folder.weights(prefer_int8=True)
         source = WeightSource(weights, folder.config.network_settings)
         try:
-            self._model = _native.Model(native_config(folder.config), source, self.kernel, threads)
+            self._model = _native.Model(describe(folder.config), source, self.kernel, threads)
         except ValueError as error:
             raise NmtkitError(f"{weights.path}: {error}") from error
         source.require_all_read()

@@ -1,47 +1,15 @@
-"""A model folder's settings and weights, checked and put as the native code wants them."""
-
-from typing import Any
+"""A model folder's weights, checked and laid out as the native code wants them."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nmtkit import limits, positions
-from nmtkit.architectures import SEQUENCE_NETWORK, SequenceSettings
+from nmtkit.architectures import SequenceSettings
 from nmtkit.protocols import Floats
 from nmtkit.quantization import quantize_rows
-from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelConfig, Weights
+from nmtkit.store import Weights
 
 _OVERREAD = 8  # attention reads biases eight at a time
-
-
-def is_supported(config: ModelConfig) -> bool:
-    settings = config.network_settings
-    return (
-        ARCHITECTURES[config.arch].network == SEQUENCE_NETWORK
-        and settings.encoder in ("transformer", "none")
-        and settings.decoder == "transformer"
-        and settings.embedding_size == settings.width
-        and not settings.reverse_source
-    )
-
-
-def native_config(config: ModelConfig) -> dict[str, Any]:
-    settings: SequenceSettings = config.network_settings
-    return vars(settings) | {
-        "source_size": config.sizes.source,
-        "target_size": config.sizes.target,
-        "joined": config.sizes.joined,
-        "head_size": settings.head_size,
-        "ffn": settings.ffn_size,
-        "encoder_layers": 0 if settings.encoder == "none" else settings.encoder_layers,
-        "max_length": limits.SEQUENCE_TOKENS,
-        "layer_norm": settings.norm == "layer",
-        "sinusoidal": settings.sinusoidal,
-        "rotary": settings.rotary,
-        "relative": settings.positions == "relative",
-        "embedding_scale": settings.width**0.5 if settings.scale_embedding else 1.0,
-    }
 
 
 class WeightSource:

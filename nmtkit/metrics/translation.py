@@ -75,7 +75,6 @@ class Metric:
 
         if self.name == "d2l":
             raise UsageError("systems are compared by --metric bleu or chrf")
-        logging.getLogger("sacrebleu").setLevel(logging.ERROR)
         metrics = {self.name: self._sacrebleu(hypotheses, references)}
         systems = [("baseline", baseline), ("system", hypotheses)]
         _, results = PairedTest(systems, metrics, references, test_type="bs", n_samples=_RESAMPLES)()

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Decoder, Floats, Ints, Tokens
+from nmtkit.search.phrases import RequiredPhrases
 from nmtkit.text.vocabulary import Vocabulary
-
-if TYPE_CHECKING:
-    from nmtkit.search.phrases import RequiredPhrases
 
 
 class DeadEnd(NmtkitError):
@@ -30,7 +28,7 @@ class Request:
     max_length: int
     """The most tokens to write before EOS."""
     constraints: tuple[Constraint, ...] = ()
-    required: "RequiredPhrases | None" = None
+    required: RequiredPhrases | None = None
     seed: Sequence[int] = (1,)
 
 

@@ -8,7 +8,7 @@ from nmtkit import limits
 from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis, Job, best_of
 from nmtkit.search.frontier import Frontier
-from nmtkit.search.phrases import search_with_phrases
+from nmtkit.search.phrase_beam import search_with_phrases
 from nmtkit.settings import require_range
 
 
@@ -20,11 +20,20 @@ def check_common(strategy: object) -> None:
 
 
 @dataclass(frozen=True)
-class Beam:
-    """Keeps the best `beam` hypotheses at each step."""
+class BeamSettings:
+    """For the strategies that are built on beam search."""
 
     beam: int = 5
     lenpen: float = 1.0
+
+    def __post_init__(self) -> None:
+        check_common(self)
+
+
+@dataclass(frozen=True)
+class Beam(BeamSettings):
+    """Keeps the best `beam` hypotheses at each step."""
+
     temperature: float = 1.0
     prune: float | None = None
     """Drop a hypothesis once it trails the best by this many nats; 0 drops none."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmtkit.errors import UsageError
 from nmtkit.search.base import Hypothesis, Job, best_of
-from nmtkit.search.beam import Beam, check_common
+from nmtkit.search.beam import Beam, BeamSettings
 from nmtkit.search.scoring import score_targets
 
 Words = tuple[int, ...]
@@ -27,14 +27,8 @@ def joins(left: Words, right: Words) -> Iterator[Words]:
 
 
 @dataclass(frozen=True)
-class Bidirectional:
+class Bidirectional(BeamSettings):
     """Needs --helper-model: one trained with --set right_to_left=true on the same vocabulary."""
-
-    beam: int = 5
-    lenpen: float = 1.0
-
-    def __post_init__(self) -> None:
-        check_common(self)
 
     def search(self, job: Job) -> list[list[Hypothesis]]:
         if job.helper is None:

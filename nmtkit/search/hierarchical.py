@@ -4,19 +4,13 @@ from dataclasses import dataclass, replace
 
 from nmtkit.errors import UsageError
 from nmtkit.search.base import Hypothesis, Job, Request
-from nmtkit.search.beam import Beam, check_common
+from nmtkit.search.beam import Beam, BeamSettings
 from nmtkit.search.phrases import RequiredPhrases
 
 
 @dataclass(frozen=True)
-class Hierarchical:
+class Hierarchical(BeamSettings):
     """Needs --helper-model: one trained to write only the key words, on the same vocabulary."""
-
-    beam: int = 5
-    lenpen: float = 1.0
-
-    def __post_init__(self) -> None:
-        check_common(self)
 
     def search(self, job: Job) -> list[list[Hypothesis]]:
         if job.helper is None:

@@ -3,53 +3,17 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-from nmtkit import limits
 from nmtkit.architectures import Family
-from nmtkit.data.labelled import TableOptions
 from nmtkit.data.overlap import loose
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.protocols import Tokens
-from nmtkit.settings import require_range
+from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.chinese import rough_length
-from nmtkit.text.normalize import Normalizer
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies, Vocabulary
-from nmtkit.text.vocabulary_learning import VocabularyOptions
-
-TaskName = Literal["translation", "lm", "poem", "nli", "classify"]
-
-
-@dataclass(frozen=True)
-class PreprocessOptions:
-    task: TaskName = "translation"
-    source_lang: str | None = None
-    target_lang: str | None = None
-    encoding: str = "utf-8"
-    lowercase: bool | None = None
-    """By default, on for `nli` and `classify` only."""
-    split_punctuation: bool = False
-    simplify: bool = False
-    min_length: int = 1
-    max_length: int = 250
-    max_ratio: float | None = None
-    max_examples: int | None = None
-    valid_size: int | None = None
-    seed: int = 1
-    authors: tuple[str, ...] = ()
-    dynasty: Literal["tang", "song"] | None = None
-    line_length: int | None = None
-    table: TableOptions = field(default_factory=TableOptions)
-
-    def __post_init__(self) -> None:
-        require_range(self, "max_length", self.min_length, limits.SEQUENCE_TOKENS)
-        require_range(self, "min_length max_ratio max_examples line_length", 1)
-        require_range(self, "valid_size seed", 0)
-
-    def normalizer(self, fold: Literal["none", "apostrophes", "marks"]) -> Normalizer:
-        return Normalizer(fold, bool(self.lowercase), self.split_punctuation, self.simplify)
 
 
 class Task(ABC):

@@ -11,9 +11,10 @@ from nmtkit.data.overlap import SeenExamples, repeats
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError, excerpt
 from nmtkit.protocols import Tokens
-from nmtkit.tasks.base import PreprocessOptions, Task, length_fault, with_eos
+from nmtkit.tasks.base import Task, length_fault, with_eos
+from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 
 class Classification(Task):

@@ -17,10 +17,11 @@ from nmtkit.data import shards
 from nmtkit.data.shards import Fields, Manifest, Ragged, ShardSet, Split
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.tasks import task_for
 from nmtkit.tasks.base import Task
+from nmtkit.tasks.lookup import task_for
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies, Vocabulary
-from nmtkit.text.vocabulary_learning import VocabularyOptions, learn_vocabulary
+from nmtkit.text.vocabulary_learning import learn_vocabulary
 
 log = logging.getLogger(__name__)
 

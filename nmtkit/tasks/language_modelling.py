@@ -9,9 +9,10 @@ from nmtkit import files, limits
 from nmtkit.data.workfolder import Corpus, Example
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Tokens
-from nmtkit.tasks.base import PreprocessOptions, Task, with_eos
+from nmtkit.tasks.base import Task, with_eos
+from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 PASSAGE_CHARACTERS = 256
 

@@ -11,10 +11,11 @@ from nmtkit.data.poems import RawPoem, read_poems
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Tokens
-from nmtkit.tasks.base import PreprocessOptions, Task
+from nmtkit.tasks.base import Task
+from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.chinese import HAN, is_han, simplified
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
 from nmtkit.verse import forms, prompts
 from nmtkit.verse.checking import check
 from nmtkit.verse.fingerprints import LineFingerprints

@@ -15,8 +15,9 @@ from nmtkit import limits, progress
 from nmtkit.data.labelled import in_usual_order
 from nmtkit.data.workfolder import RECORD, SPLITS, Example, WorkFolder
 from nmtkit.errors import NmtkitError
-from nmtkit.tasks import task_class
-from nmtkit.tasks.base import PreprocessOptions, Task
+from nmtkit.tasks.base import Task
+from nmtkit.tasks.lookup import task_class
+from nmtkit.tasks.options import PreprocessOptions
 
 _SAMPLES = 3
 _DEFAULT_VALID_SIZE = 1000

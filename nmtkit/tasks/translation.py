@@ -8,9 +8,10 @@ from nmtkit.data.parallel import read_pairs
 from nmtkit.data.workfolder import Corpus, Example
 from nmtkit.errors import UsageError
 from nmtkit.protocols import Tokens
-from nmtkit.tasks.base import PreprocessOptions, Task, length_fault, with_eos
+from nmtkit.tasks.base import Task, length_fault, with_eos
+from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 
 class TranslationTask(Task):

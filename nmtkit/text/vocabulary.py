@@ -12,9 +12,9 @@ from nmtkit import files, settings
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.protocols import Specials, Tokens
 from nmtkit.text import chinese
+from nmtkit.text.options import SPECIAL_TOKENS
 
 FORMAT = 1
-SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>")
 
 
 @dataclass(frozen=True)

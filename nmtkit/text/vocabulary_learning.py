@@ -4,34 +4,19 @@ import io
 import random
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Literal
 
 import sentencepiece
 
 from nmtkit import limits
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Specials
-from nmtkit.settings import require_range
-from nmtkit.text.vocabulary import SPECIAL_TOKENS, ListVocabulary, SubwordVocabulary, Vocabulary, split_units
+from nmtkit.text.options import SPECIAL_TOKENS, VocabularyOptions
+from nmtkit.text.vocabulary import ListVocabulary, SubwordVocabulary, Vocabulary, split_units
 
 _SAMPLE_CHARACTERS = 30_000_000
 _COUNTED_TYPES = 3_000_000
 _BYTES = 256
 _ALPHABET_ALLOWANCE = 200  # characters that an automatic size already has room for
-
-
-@dataclass(frozen=True)
-class VocabularyOptions:
-    type: Literal["bpe", "unigram", "word", "char"] = "bpe"
-    size: int | None = None
-    min_freq: int = 1
-    joined: bool = True
-    seed: int = 1
-
-    def __post_init__(self) -> None:
-        require_range(self, "size", len(SPECIAL_TOKENS) + 1, limits.VOCABULARY)
-        require_range(self, "min_freq", 1)
 
 
 def learn_vocabulary(

@@ -1,51 +1,57 @@
 """Training options. Names follow fairseq's flags, and None means that the recipe decides."""
 
-import tomllib
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from nmtkit import files, limits, settings
+from nmtkit import limits, settings
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.hardware import Device, Precision
-from nmtkit.settings import require_range
+from nmtkit.runtime.options import Runtime
+from nmtkit.settings import option, option_like, require_range
+
+Optimizer = Literal["muon", "adam"]
+Schedule = Literal["linear", "inverse_sqrt", "fixed"]
+CheckpointMetric = Literal["loss", "bleu", "accuracy"]
 
 
 @dataclass(frozen=True)
 class TrainOptions:
-    arch: str | None = None
-    set: dict[str, Any] = field(default_factory=dict)
-    finetune_from_model: str | None = None
-    embeddings: str | None = None
-    freeze_embeddings: bool = False
+    arch: str | None = option(None, "An architecture from `nmtkit list`.", "--arch", "-a", metavar="NAME")
+    set: dict[str, Any] = option({}, "Change a setting that `nmtkit list` shows.", metavar="KEY=VALUE")
+    dropout: float | None = option(None, "Short for --set dropout=RATE.")
+    finetune_from_model: str | None = option(None, "Start from this model.", metavar="MODEL")
+    embeddings: str | None = option(None, "Start from GloVe or word2vec text vectors.", metavar="FILE")
+    freeze_embeddings: bool = option(False, "Do not train the embeddings.")
     # Limits
-    max_minutes: float | None = None
-    max_epoch: int | None = None
-    max_update: int | None = None
-    patience: int | None = None
+    max_minutes: float | None = option(None, "The whole command's budget; the model and schedule are fitted to it.")
+    max_epoch: int | None = option(None, "Stop after this many passes over the data.")
+    max_update: int | None = option(None, "Stop after this many updates.")
+    patience: int | None = option(None, "Stop after this many validations without a better score.")
     # Optimisation
-    optimizer: Literal["muon", "adam"] | None = None
-    lr: float | None = None
-    lr_scheduler: Literal["linear", "inverse_sqrt", "fixed"] | None = None
-    warmup_updates: int | None = None
-    weight_decay: float | None = None
-    clip_norm: float | None = None
-    label_smoothing: float | None = None
-    average_decay: float | None = None
-    max_tokens: int | None = None
-    batch_size: int | None = None
-    max_positions: int | None = None
-    update_freq: int | None = None
-    seed: int | None = None
+    optimizer: Optimizer | None = option(None, "Default: muon, or adam when fine-tuning.")
+    lr: float | None = option(None, "The peak learning rate.")
+    lr_scheduler: Schedule | None = option(None, "linear decays to 0 at the limit.")
+    warmup_updates: int | None = option(None, "Updates over which the rate rises.")
+    weight_decay: float | None = option(None, "Decoupled weight decay.")
+    clip_norm: float | None = option(None, "The largest gradient norm; 0 for no clipping.")
+    label_smoothing: float | None = option(None, "Probability spread over the wrong tokens.")
+    average_decay: float | None = option(None, "Decay of the running average of weights that is saved; 0 for none.")
+    max_tokens: int | None = option(None, "Tokens in a batch, for each process.")
+    batch_size: int | None = option(None, "The most examples in a batch.", "--batch-size", "--max-sentences")
+    max_positions: int | None = option(None, "Cut training sequences to this many tokens, keeping EOS.")
+    update_freq: int | None = option(None, "Batches whose gradients add up to one update.")
+    seed: int | None = option(None, "Seeds the weights, the order of the data and dropout. Default: 1.")
     # Validating, saving and logging
-    best_checkpoint_metric: Literal["loss", "bleu", "accuracy"] | None = None
-    validate_interval_updates: int | None = None
-    save_interval_updates: int | None = None
-    log_interval: int = 50
-    tensorboard_logdir: str | None = None
+    best_checkpoint_metric: CheckpointMetric | None = option(None, "Chooses the weights to keep.")
+    validate_interval_updates: int | None = option(None, "Default: at the ends of epochs.")
+    save_interval_updates: int | None = option(None, "Default: at validations, and every two minutes.")
+    log_interval: int = option(50, "Updates between lines of log.jsonl.")
+    tensorboard_logdir: str | None = option(None, "Also log for TensorBoard.", metavar="DIR")
     # Hardware
-    device: Device = "auto"
-    precision: Precision = "auto"
-    threads: int | None = None
+    device: Device = option_like(Runtime, "device", "auto")
+    precision: Precision = option("auto", "auto takes the fastest that the hardware has.")
+    threads: int | None = option_like(Runtime, "threads", None)
 
     def __post_init__(self) -> None:
         counts = "max_epoch max_update patience max_tokens batch_size update_freq log_interval"
@@ -68,16 +74,16 @@ class TrainOptions:
 class Recipe:
     """The options that shape the weights, all decided. It is stored, so that resuming repeats it."""
 
-    optimizer: Literal["muon", "adam"]
+    optimizer: Optimizer
     lr: float
-    lr_scheduler: Literal["linear", "inverse_sqrt", "fixed"]
+    lr_scheduler: Schedule
     warmup_updates: int
     weight_decay: float
     clip_norm: float
     label_smoothing: float
     average_decay: float
     max_tokens: int
-    best_checkpoint_metric: Literal["loss", "bleu", "accuracy"]
+    best_checkpoint_metric: CheckpointMetric
     batch_size: int | None = None
     max_positions: int | None = None
     update_freq: int = 1
@@ -86,11 +92,15 @@ class Recipe:
     decay_embeddings: bool = True
     """False for word vectors: those of words that training never meets would only fade."""
     embedding_pace: float = 1.0
-    """The share of the learning rate for the embeddings, and any other matrix that AdamW trains."""
+    """Scales the learning rate of the embeddings, and any other matrix that AdamW trains. Runs store this name."""
 
 
-def read_options(path: files.PathLike) -> dict[str, Any]:
+def read_options(path: str | os.PathLike[str]) -> dict[str, Any]:
     """The `TrainOptions` that a TOML file sets."""
+    import tomllib
+
+    from nmtkit import files
+
     try:
         values = tomllib.loads(files.read_text(path))
         return settings.checked(TrainOptions, values)

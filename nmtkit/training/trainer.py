@@ -31,7 +31,7 @@ _FEWEST_UPDATES_BETWEEN_VALIDATIONS = 100
 _MOST_UPDATES_BETWEEN_VALIDATIONS = 2000
 _CLOSING_SECONDS = 2.0  # for the last save, the plot and leaving Python
 
-Inspector = Callable[[nn.Module], Mapping[str, float]]
+ValidationCallback = Callable[[nn.Module], Mapping[str, float]]
 """Shows sample outputs of a network, and returns whatever scores it took beside the loss."""
 
 
@@ -59,7 +59,7 @@ class Trainer:
     folder: ModelFolder
     learner: Learner
     options: TrainOptions
-    inspect: Inspector
+    validate: ValidationCallback
     started: float
     """When the command began, by `time.monotonic`; the time budget counts from then."""
     _window: _Window = field(default_factory=_Window)
@@ -195,7 +195,7 @@ class Trainer:
             self._require_finite(math.isfinite(scores["loss"]))
             scores["perplexity"] = math.exp(min(scores["loss"], 50))
         if self.cluster.leads:
-            scores |= self.inspect(self.learner.averaged)
+            scores |= self.validate(self.learner.averaged)
         shown = "".join(f", valid {name} {value:.3f}" for name, value in scores.items())
         log.info(f"update {state.updates}, {state.epochs} epochs, {state.seconds:.0f} s: {self._status}{shown}")
         if scores:

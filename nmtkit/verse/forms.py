@@ -2,11 +2,8 @@
 
 import re
 from functools import cache
-from typing import Literal
 
 from nmtkit.verse.rhymes import LEVEL, OBLIQUE, tones_of
-
-FormName = Literal["wujue", "qijue", "wulv", "qilv", "free"]
 
 FORMS = {"wujue": (4, 5), "qijue": (4, 7), "wulv": (8, 5), "qilv": (8, 7)}
 """Lines, and characters in each."""

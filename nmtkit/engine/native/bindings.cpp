@@ -48,39 +48,11 @@ class PythonWeights : public WeightSource {
   py::object source_;
 };
 
-Config to_config(const py::dict& values) {
-  const auto size = [&](const char* name, int least = 1) {
-    const int value = values[name].cast<int>();
-    require(value >= least, std::string(name) + " is too small");
-    return value;
+ModelSpec to_spec(const py::dict& parts) {
+  const auto part = [&](const char* name) {
+    return Description{parts[name].cast<std::map<std::string, double>>()};
   };
-  const auto flag = [&](const char* name) { return values[name].cast<bool>(); };
-  const std::map<std::string, Activation> activations = {{"relu", Activation::relu},
-                                                         {"gelu", Activation::gelu},
-                                                         {"gelu_tanh", Activation::gelu_tanh},
-                                                         {"silu", Activation::silu}};
-  return {size("source_size"),
-          size("target_size"),
-          size("width"),
-          size("heads"),
-          size("head_size"),
-          size("ffn"),
-          size("encoder_layers", 0),
-          size("decoder_layers"),
-          size("max_length"),
-          activations.at(values["activation"].cast<std::string>()),
-          flag("gated"),
-          flag("layer_norm"),
-          flag("pre_norm"),
-          flag("bias"),
-          flag("joined"),
-          flag("tie_output"),
-          flag("output_bias"),
-          flag("sinusoidal"),
-          flag("rotary"),
-          flag("relative"),
-          values["norm_epsilon"].cast<float>(),
-          values["embedding_scale"].cast<float>()};
+  return {{part("encoder")}, {part("decoder")}, part("model")};
 }
 
 std::vector<std::string> kernel_names() {
@@ -90,12 +62,12 @@ std::vector<std::string> kernel_names() {
   return names;
 }
 
-std::unique_ptr<Model> load_model(const py::dict& config, py::object source,
+std::unique_ptr<Model> load_model(const py::dict& spec, py::object source,
                                   const std::string& kernel_name, int threads) {
   PythonWeights weights(std::move(source));
   for (const Kernel* const* kernel = available_kernels(); *kernel; kernel++)
     if ((*kernel)->name == kernel_name)
-      return std::make_unique<Model>(to_config(config), weights, **kernel, std::max(1, threads));
+      return std::make_unique<Model>(to_spec(spec), weights, **kernel, std::max(1, threads));
   throw std::invalid_argument("this CPU cannot run the kernel " + kernel_name);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <mutex>
 #include <string>
 #include <vector>
@@ -11,15 +12,38 @@
 
 namespace nmtkit {
 
-struct Config {
-  int source_size, target_size, width, heads, head_size, ffn, encoder_layers, decoder_layers,
-      max_length;
-  Activation activation;
-  bool gated, layer_norm, pre_norm, bias, joined, tie_output, output_bias, sinusoidal, rotary,
-      relative;
-  float norm_epsilon, embedding_scale;
+// Numbers by name, from nmtkit/engine/spec.py. A flag is 0 or 1.
+struct Description {
+  std::map<std::string, double> values;
+
+  int size(const std::string& name, int least = 1) const;
+  bool flag(const std::string& name) const { return values.at(name) != 0; }
+};
+
+// A stack of like layers, with its embeddings and positions. Each field is read by its name.
+struct StackSpec {
+  Description from;
+  int layers = from.size("layers", 0), vocabulary = from.size("vocabulary");
+  int width = from.size("width"), heads = from.size("heads"), head_size = from.size("head_size");
+  int ffn = from.size("ffn"), max_length = from.size("max_length");
+  Activation activation = Activation(from.size("activation", 0));
+  bool gated = from.flag("gated"), bias = from.flag("bias");
+  bool layer_norm = from.flag("layer_norm"), pre_norm = from.flag("pre_norm");
+  bool sinusoidal = from.flag("sinusoidal"), rotary = from.flag("rotary");
+  bool relative = from.flag("relative");
+  float norm_epsilon = from.values.at("norm_epsilon");
+  float embedding_scale = from.values.at("embedding_scale");
 
   int inner() const { return heads * head_size; }
+};
+
+// Both stacks have the same width, heads and position tables. A language model's encoder has no
+// layers.
+struct ModelSpec {
+  StackSpec encoder, decoder;
+  Description from;
+  bool joined = from.flag("joined"), tie_output = from.flag("tie_output");
+  bool output_bias = from.flag("output_bias");
 };
 
 // Gives tensors by their names in model.safetensors, in the shapes asked for.
@@ -53,9 +77,9 @@ struct Stack {
 };
 
 struct Model {
-  Model(const Config& config, WeightSource& weights, const Kernel& kernel, int threads);
+  Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel, int threads);
 
-  const Config config;
+  const ModelSpec spec;
   const Kernel& kernel;
   Arena arena;
   Matrix source_embedding, embedding;

@@ -34,31 +34,33 @@ void Pass::each_row(size_t work_per_row, const Work& work) {
   });
 }
 
-void Pass::embed(const Matrix& table, const std::vector<int>& tokens, std::vector<int> positions) {
-  const size_t width = config_.width;
+void Pass::embed(const StackSpec& stack, const Matrix& table, const std::vector<int>& tokens,
+                 std::vector<int> positions) {
+  spec_ = &stack;
+  const size_t width = spec_->width;
   positions_ = std::move(positions);
   grow(stream_, rows() * width);
   scratch_.resize(std::max<size_t>(scratch_.size(), threads.size()));
   for (auto& scratch : scratch_) grow(scratch, width);
   for (int row = 0; row < rows(); row++) {
     float* x = &stream_[row * width];
-    table.read_row(tokens[row], config_.embedding_scale, x);
-    if (config_.sinusoidal)
+    table.read_row(tokens[row], spec_->embedding_scale, x);
+    if (spec_->sinusoidal)
       for (size_t i = 0; i < width; i++) x[i] += model_.sinusoids[positions_[row] * width + i];
   }
 }
 
 void Pass::normalize(const Norm& norm, const float* x, float* out) const {
-  kernel_.normalize(x, config_.width, norm.weight.data(),
-                    config_.layer_norm ? norm.bias.data() : nullptr, config_.norm_epsilon, out);
+  kernel_.normalize(x, spec_->width, norm.weight.data(),
+                    spec_->layer_norm ? norm.bias.data() : nullptr, spec_->norm_epsilon, out);
 }
 
 void Pass::quantize_stream(const Norm& norm, ActivationBits bits) {
-  quantized_.resize(rows(), config_.width, bits);
-  each_row(config_.width, [&](int row, float* scratch) {
-    const float* x = &stream_[size_t(row) * config_.width];
-    if (config_.pre_norm) normalize(norm, x, scratch);
-    quantized_.set(kernel_, row, config_.pre_norm ? scratch : x);
+  quantized_.resize(rows(), spec_->width, bits);
+  each_row(spec_->width, [&](int row, float* scratch) {
+    const float* x = &stream_[size_t(row) * spec_->width];
+    if (spec_->pre_norm) normalize(norm, x, scratch);
+    quantized_.set(kernel_, row, spec_->pre_norm ? scratch : x);
   });
 }
 
@@ -71,18 +73,18 @@ void Pass::enter(const Sublayer& sublayer) {
 
 void Pass::leave(const Sublayer& sublayer) {
   sublayer.output.multiply(kernel_, threads, quantized_, stream_.data(), /*accumulate=*/true);
-  if (config_.pre_norm) return;
-  each_row(config_.width, [&](int row, float*) {
-    float* x = &stream_[size_t(row) * config_.width];
+  if (spec_->pre_norm) return;
+  each_row(spec_->width, [&](int row, float*) {
+    float* x = &stream_[size_t(row) * spec_->width];
     normalize(sublayer.norm, x, x);
   });
 }
 
 const float* Pass::project_self(const Sublayer& sublayer) {
   enter(sublayer);
-  const size_t size = config_.head_size;
-  for (int row = 0; config_.rotary && row < rows(); row++)
-    for (int head = 0; head < 2 * config_.heads; head++)  // the queries' heads, then the keys'
+  const size_t size = spec_->head_size;
+  for (int row = 0; spec_->rotary && row < rows(); row++)
+    for (int head = 0; head < 2 * spec_->heads; head++)  // the queries' heads, then the keys'
       rotate(&expanded_[row * expanded_width_ + head * size],
              &model_.rotations[positions_[row] * size], int(size / 2));
   return expanded_.data();
@@ -92,18 +94,18 @@ void Pass::project_query(const Sublayer& sublayer) { enter(sublayer); }
 
 void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
                   const std::vector<float>& relative_bias) {
-  const size_t inner = config_.inner();
+  const size_t inner = spec_->inner();
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
-  for (auto& scratch : scratch_) grow(scratch, inner + config_.heads * (most + 16));
+  for (auto& scratch : scratch_) grow(scratch, inner + spec_->heads * (most + 16));
   quantized_.resize(rows(), int(inner), ActivationBits::seven);
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
-        relative_bias.empty() ? nullptr : &relative_bias[config_.max_length - positions_[row]];
+        relative_bias.empty() ? nullptr : &relative_bias[spec_->max_length - positions_[row]];
     const bool cold = !row || keys[row].tokens[0] != keys[row - 1].tokens[0];  // beams share most
     kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count,
-                    config_.heads, config_.head_size, cold, bias,
-                    relative_bias.size() / config_.heads, scratch + inner, scratch});
+                    spec_->heads, spec_->head_size, cold, bias, relative_bias.size() / spec_->heads,
+                    scratch + inner, scratch});
     quantized_.set(kernel_, row, scratch);
   });
   leave(sublayer);
@@ -112,12 +114,12 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
 void Pass::feed_forward(const Sublayer& sublayer) {
   enter(sublayer);
   const ActivationBits ungated =
-      config_.activation == Activation::relu ? ActivationBits::seven_sparse : ActivationBits::seven;
-  quantized_.resize(rows(), config_.ffn,
-                    config_.gated ? ActivationBits::eight : ungated);  // gates make outliers
+      spec_->activation == Activation::relu ? ActivationBits::seven_sparse : ActivationBits::seven;
+  quantized_.resize(rows(), spec_->ffn,
+                    spec_->gated ? ActivationBits::eight : ungated);  // gates make outliers
   each_row(expanded_width_, [&](int row, float*) {
     float* x = &expanded_[row * expanded_width_];
-    kernel_.activate(x, config_.ffn, config_.activation, config_.gated ? x + config_.ffn : nullptr);
+    kernel_.activate(x, spec_->ffn, spec_->activation, spec_->gated ? x + spec_->ffn : nullptr);
     quantized_.set(kernel_, row, x);
   });
   leave(sublayer);
@@ -132,11 +134,11 @@ const Features& Pass::finish_decoding() {
   const std::vector<int>& outliers = model_.output.outliers;
   // An error here goes straight into the scores, so only the absence of outliers pays for a bit.
   const ActivationBits bits = outliers.empty() ? ActivationBits::eight : ActivationBits::seven;
-  features_.ordinary.resize(rows(), config_.width, bits);
+  features_.ordinary.resize(rows(), spec_->width, bits);
   features_.outlying.resize(rows(), int(outliers.size()), bits);
-  each_row(config_.width, [&](int row, float* scratch) {
-    float* x = &stream_[size_t(row) * config_.width];
-    if (config_.pre_norm) normalize(model_.decoder.norm, x, x);
+  each_row(spec_->width, [&](int row, float* scratch) {
+    float* x = &stream_[size_t(row) * spec_->width];
+    if (spec_->pre_norm) normalize(model_.decoder.norm, x, x);
     for (size_t i = 0; i < outliers.size(); i++) scratch[i] = std::exchange(x[outliers[i]], 0);
     features_.ordinary.set(kernel_, row, x);
     if (!outliers.empty()) features_.outlying.set(kernel_, row, scratch);

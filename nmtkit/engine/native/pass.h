@@ -16,12 +16,13 @@ struct Keys {
 
 class Pass {
  public:
-  explicit Pass(const Model& model) : model_(model), config_(model.config), kernel_(model.kernel) {}
+  explicit Pass(const Model& model) : model_(model), kernel_(model.kernel) {}
 
   Threads threads;
 
   // Starts again with a row for each token, at the given positions.
-  void embed(const Matrix& table, const std::vector<int>& tokens, std::vector<int> positions);
+  void embed(const StackSpec& stack, const Matrix& table, const std::vector<int>& tokens,
+             std::vector<int> positions);
   // Each row's query, key and value, rotated for its position: (rows, 3 * inner).
   const float* project_self(const Sublayer& sublayer);
   void project_query(const Sublayer& sublayer);
@@ -43,8 +44,8 @@ class Pass {
   void leave(const Sublayer& sublayer);
 
   const Model& model_;
-  const Config& config_;
   const Kernel& kernel_;
+  const StackSpec* spec_ = nullptr;
   std::vector<int> positions_;
   std::vector<float> stream_;    // (rows, width): the residual stream
   std::vector<float> expanded_;  // (rows, expanded_width_): a sublayer's first product

@@ -24,16 +24,15 @@ Bfloat* State::Sequence::append(size_t size) {
 State::State(const Model& model, const std::vector<std::vector<int>>& sources)
     : model_(model),
       live_count_(model.states),
-      pair_size_(2 * model.config.inner()),
+      pair_size_(2 * model.spec.decoder.inner()),
       pass_(model),
       rows_(sources.size()) {
-  const Config& config = model.config;
-  if (!config.encoder_layers) return;
+  const StackSpec& spec = model.spec.encoder;
+  if (!spec.layers) return;
   for (const std::vector<int>& source : sources) {
-    if (source.empty() || int(source.size()) > config.max_length)
+    if (source.empty() || int(source.size()) > spec.max_length)
       throw std::invalid_argument("a source is empty or too long");
-    require_below(source, config.joined ? config.target_size : config.source_size,
-                  "a source id is outside the vocabulary");
+    require_below(source, spec.vocabulary, "a source id is outside the vocabulary");
   }
   for (size_t first = 0, last = 0; first < sources.size(); first = last) {
     for (size_t tokens = 0; last < sources.size() && tokens < kEncodedTogether; last++)
@@ -63,8 +62,8 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
     keys.insert(keys.end(), sources[index].size(),
                 Keys{&projected[keys.size()], int(sources[index].size())});
 
-  const size_t inner = model_.config.inner();
-  pass_.embed(model_.source_embedding, tokens, std::move(positions));
+  const size_t inner = model_.spec.encoder.inner();
+  pass_.embed(model_.spec.encoder, model_.source_embedding, tokens, std::move(positions));
   for (const Layer& layer : model_.encoder.layers) {
     const float* all = pass_.project_self(layer.attention);
     for (size_t token = 0; token < tokens.size(); token++)
@@ -92,12 +91,12 @@ void State::encode(const std::vector<std::vector<int>>& sources, size_t first, s
 }
 
 void State::advance(const std::vector<int>& tokens) {
-  const Config& config = model_.config;
+  const StackSpec& spec = model_.spec.decoder;
   if (rows_.empty() || tokens.size() != rows_.size())
     throw std::invalid_argument("each row takes one token");
-  require_below(tokens, config.target_size, "a token is outside the vocabulary");
+  require_below(tokens, spec.vocabulary, "a token is outside the vocabulary");
   const int position = int(rows_[0].past.tokens.size());
-  if (position >= config.max_length) throw std::invalid_argument("the output is too long");
+  if (position >= spec.max_length) throw std::invalid_argument("the output is too long");
 
   const auto lease = borrow_pool();
   const std::vector<Layer>& layers = model_.decoder.layers;
@@ -108,8 +107,8 @@ void State::advance(const std::vector<int>& tokens) {
     pasts.push_back(row.past.keys());
     if (row.source) sources.push_back(row.source->keys());
   }
-  const size_t inner = config.inner();
-  pass_.embed(model_.embedding, tokens, std::vector<int>(tokens.size(), position));
+  const size_t inner = spec.inner();
+  pass_.embed(spec, model_.embedding, tokens, std::vector<int>(tokens.size(), position));
   for (size_t depth = 0; depth < layers.size(); depth++) {
     const Layer& layer = layers[depth];
     const size_t offset = depth * pair_size_;
@@ -117,7 +116,7 @@ void State::advance(const std::vector<int>& tokens) {
     for (size_t row = 0; row < rows_.size(); row++)
       model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_), slots[row] + offset);
     pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
-    if (config.encoder_layers) {
+    if (model_.spec.encoder.layers) {
       pass_.project_query(layer.cross);
       pass_.attend(layer.cross, sources, offset, {});
     }

@@ -18,7 +18,7 @@ class State {
   State(const Model& model, const std::vector<std::vector<int>>& sources);
 
   int rows() const { return int(rows_.size()); }
-  int vocabulary_size() const { return model_.config.target_size; }
+  int vocabulary_size() const { return model_.spec.decoder.vocabulary; }
   void advance(const std::vector<int>& tokens);
   void select(const std::vector<int>& parents);
 

@@ -4,62 +4,35 @@ import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from nmtkit import files, limits, settings
-from nmtkit.api.loading import Backend, LanguageModel
-from nmtkit.errors import NmtkitError, UsageError
+from nmtkit import settings
+from nmtkit.errors import NmtkitError
 from nmtkit.hardware import Device
+from nmtkit.poetry import moods
+from nmtkit.poetry.automaton import Lexicon, VerseAutomaton
+from nmtkit.poetry.composing import Critic, compose
+from nmtkit.poetry.options import PoemOptions
+from nmtkit.poetry.outline import Outline, han_lines, outline_of
+from nmtkit.poetry.plans import best_plans
+from nmtkit.runtime.loading import Model, load
+from nmtkit.runtime.options import Backend, Runtime
 from nmtkit.search.base import DeadEnd, Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.sampling import Sample
 from nmtkit.text import chinese
 from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.verse import forms, moods, prompts
-from nmtkit.verse.automaton import Lexicon, VerseAutomaton
+from nmtkit.verse import forms, prompts
 from nmtkit.verse.checking import check
-from nmtkit.verse.composing import Critic, compose
 from nmtkit.verse.fingerprints import LineFingerprints
-from nmtkit.verse.forms import FormName
-from nmtkit.verse.outline import HeadSpacing, Outline, han_lines, outline_of
-from nmtkit.verse.plans import best_plans
 from nmtkit.verse.rhymes import rhymes_in
 from nmtkit.verse.traditional import in_traditional
 
 DEFAULT_MODEL = "tang-song-poems"
 
 _DRAFTS_PER_PLAN = 32
-
-
-@dataclass(frozen=True)
-class PoemOptions:
-    acrostic: str = ""
-    heads: HeadSpacing | None = None
-    start: str = ""
-    prefix: str = ""
-    form: FormName | None = None
-    rhyme: str = ""
-    count: int = 1
-    traditional: bool | None = None
-    """By default, the script that the user's own characters are in."""
-    search: Literal["sample", "beam"] | None = None
-    beam: int | None = None
-    temperature: float = 0.85
-    top_k: int = 40
-    top_p: float = 0.95
-    candidates: int = 128
-    seed: int | None = None
-
-    def __post_init__(self) -> None:
-        settings.require_range(self, "candidates beam", 1, limits.BEAM)
-        settings.require_range(self, "count", 1)
-        settings.require_range(self, "seed", 0)
-        if self.heads and not self.acrostic:
-            raise UsageError("--heads needs --acrostic")
-        if self.beam and self.search == "sample":
-            raise UsageError("--beam does not apply to --search sample")
 
 
 @dataclass(frozen=True)
@@ -74,20 +47,19 @@ class Poem:
     """The rules that the user's own opening breaks."""
 
 
-class Poet(LanguageModel):
+class Poet:
     """A poem model loaded once. `write` may be called from several threads at a time."""
-
-    task = "poem"
 
     def __init__(
         self,
-        model: files.PathLike = DEFAULT_MODEL,
+        model: Model = DEFAULT_MODEL,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
         threads: int | None = None,
     ) -> None:
-        super().__init__(model, backend=backend, device=device, threads=threads)
+        loaded = load(model, Runtime(backend, device, threads), "poem")
+        self.folder, self._decoder = loaded.folder, loaded.decoder()
 
     def write(self, **options: Any) -> list[Poem]:
         """`options` are the fields of `PoemOptions`."""

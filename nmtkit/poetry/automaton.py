@@ -11,12 +11,12 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from nmtkit.poetry.plans import Plan
 from nmtkit.protocols import Floats, Ints
 from nmtkit.text.chinese import simplified
 from nmtkit.text.vocabulary import ListVocabulary
 from nmtkit.verse import forms
 from nmtkit.verse.fingerprints import LineFingerprints, extend_hashes, hash_rows
-from nmtkit.verse.plans import Plan
 from nmtkit.verse.rhymes import LEVEL, OBLIQUE, RhymeGroup, is_listed, tones_of
 
 _ALL_BUT_BANNED = 60.0  # nats

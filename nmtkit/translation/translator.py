@@ -7,23 +7,24 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nmtkit import files, settings
-from nmtkit.api import streaming
-from nmtkit.api.loading import Backend, Runtime, find_model
-from nmtkit.api.results import Attention, PairScore, Translation
-from nmtkit.api.scheduling import Scheduler
-from nmtkit.api.search_options import RequestMaker, SearchOptions
-from nmtkit.api.sources import SourceReader
-from nmtkit.api.targets import TargetWriter
+from nmtkit import settings
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.hardware import Device
-from nmtkit.protocols import Decoder, Tokens
+from nmtkit.protocols import Tokens
+from nmtkit.runtime import streaming
+from nmtkit.runtime.loading import LoadedModel, Model, load
+from nmtkit.runtime.options import Backend, Runtime, SearchOptions
+from nmtkit.runtime.requests import RequestMaker
+from nmtkit.runtime.scheduling import Scheduler
 from nmtkit.search.base import Hypothesis, Job, Strategy
 from nmtkit.search.beam import Beam
 from nmtkit.search.ensemble import Ensemble
 from nmtkit.search.scoring import score_targets
 from nmtkit.store import ModelFolder
 from nmtkit.text.vocabulary import Vocabularies
+from nmtkit.translation.results import Attention, PairScore, Translation
+from nmtkit.translation.segments import SourceReader
+from nmtkit.translation.targets import TargetWriter
 
 DEFAULT_MODEL = "tatoeba-en-fr"
 ENGINE_PRUNE = 2.0
@@ -38,7 +39,7 @@ class Translator:
 
     def __init__(
         self,
-        model: files.PathLike | Sequence[files.PathLike] = DEFAULT_MODEL,
+        model: Model | Sequence[Model] = DEFAULT_MODEL,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
@@ -46,31 +47,21 @@ class Translator:
         source_lang: str | None = None,
         target_lang: str | None = None,
         source_prefix: str | None = None,
-        helper_model: files.PathLike | None = None,
+        helper_model: Model | None = None,
     ) -> None:
-        names = [model] if isinstance(model, (str, os.PathLike)) else list(model)
         runtime = Runtime(backend, device, threads)
-        folders = [find_model(name, "translation") for name in names]
-        helper = find_model(helper_model, "translation") if helper_model else None
-        _require_compatible(folders, helper)
-        reader = SourceReader(folders[0], source_lang, target_lang, source_prefix)
-        members = [runtime.decoder(folder) for folder in folders]
-        self._assemble(reader, members, runtime, runtime.decoder(helper) if helper else None)
-        self._helper_is_backwards = helper is not None and helper.config.writes_backwards
-
-    @classmethod
-    def around(cls, folder: ModelFolder, decoder: Decoder) -> "Translator":
-        """For a network that is already in memory, such as one in training."""
-        translator, config = cls.__new__(cls), folder.config
-        prefix = config.prefix_for(config.source_lang, config.target_lang) or ""
-        translator._assemble(SourceReader(folder, source_prefix=prefix), [decoder], Runtime(), None)
-        return translator
-
-    def _assemble(self, reader: SourceReader, members: list[Decoder], runtime: Runtime, helper: Decoder | None) -> None:
-        self.folder = reader.folder
-        self._reader, self._writer, self._helper = reader, TargetWriter(reader, runtime), helper
-        self._decoder = members[0] if len(members) == 1 else Ensemble(members)
-        self._scheduler = Scheduler(members[0].runs_on, runtime.cores)
+        names = [model] if isinstance(model, (str, os.PathLike, LoadedModel)) else model
+        members = [load(name, runtime, "translation") for name in names]
+        helper = load(helper_model, runtime, "translation") if helper_model else None
+        _require_compatible([member.folder for member in members], helper.folder if helper else None)
+        self.folder = members[0].folder
+        self._reader = SourceReader(self.folder, source_lang, target_lang, source_prefix)
+        self._writer = TargetWriter(self._reader, members[0])
+        decoders = [member.decoder() for member in members]
+        self._decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
+        self._helper = helper.decoder() if helper else None
+        self._helper_is_backwards = helper is not None and helper.folder.config.writes_backwards
+        self._scheduler = Scheduler(decoders[0].runs_on, members[0].runtime.cores)
 
     def translate(self, lines: str | Iterable[str], **options: Any) -> list[Translation]:
         """One result for each line."""
@@ -108,7 +99,7 @@ class Translator:
         self, options: SearchOptions, strategy: Strategy, maker: RequestMaker, lines: Sequence[str], first: int
     ) -> Iterator[Translation]:
         whole = options.nbest > 1 or not options.split_sentences or bool(options.require)
-        segmented = [self._reader.segments(line, number, whole) for number, line in enumerate(lines, first)]
+        segmented = [self._reader.segments(line, whole) for line in lines]
         requests = [
             maker.request(segment.text, segment.tokens, segment.max_length, (number, index), index == 0)
             for number, segments in enumerate(segmented, first)
@@ -124,8 +115,8 @@ class Translator:
         width = max(options.nbest, getattr(strategy, "beam", getattr(strategy, "samples", 1)))
         found = self._scheduler.run(search, [len(request.source) for request in requests], width, options.batch_size)
         return (
-            self._writer.translation(line, number, [(segment, next(found)) for segment in segments], options)
-            for number, (line, segments) in enumerate(zip(lines, segmented, strict=True), first)
+            self._writer.translation(line, [(segment, next(found)) for segment in segments], options)
+            for line, segments in zip(lines, segmented, strict=True)
         )
 
     def _begin_scoring(self, lenpen: float, pairs: Sequence[Sequence[str]], first: int) -> Iterator[PairScore]:

@@ -1,28 +1,25 @@
 """Between the tokens that a translation model writes and what its user sees."""
 
-import logging
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from nmtkit import limits
-from nmtkit.api.loading import Runtime
-from nmtkit.api.results import Alternative, Attention, Translation
-from nmtkit.api.search_options import SearchOptions
-from nmtkit.api.sources import Segment, SourceReader
 from nmtkit.errors import NmtkitError
+from nmtkit.runtime.loading import LoadedModel
+from nmtkit.runtime.options import SearchOptions
 from nmtkit.search.base import Hypothesis
 from nmtkit.text import chinese
 from nmtkit.text.vocabulary import ListVocabulary
+from nmtkit.translation.results import Alternative, Attention, Translation
+from nmtkit.translation.segments import Segment, SourceReader
 
 if TYPE_CHECKING:
     from nmtkit.models.torch_decoder import TorchDecoder
 
-log = logging.getLogger(__name__)
-
 
 class TargetWriter:
-    def __init__(self, reader: SourceReader, runtime: Runtime) -> None:
-        self._reader, self._runtime, self._folder = reader, runtime, reader.folder
+    def __init__(self, reader: SourceReader, model: LoadedModel) -> None:
+        self._reader, self._model, self._folder = reader, model, reader.folder
         self._vocabulary = reader.folder.vocabularies.target
         self._order = -1 if reader.folder.config.writes_backwards else 1
 
@@ -34,14 +31,15 @@ class TargetWriter:
         return [*ids[:: self._order], self._vocabulary.specials.eos]
 
     def translation(
-        self, line: str, number: int, searched: list[tuple[Segment, list[Hypothesis]]], options: SearchOptions
+        self, line: str, searched: list[tuple[Segment, list[Hypothesis]]], options: SearchOptions
     ) -> Translation:
         best = [(segment, found[0]) for segment, found in searched]
+        warnings = list(dict.fromkeys(warning for segment, _ in best for warning in segment.warnings))
         if not options.max_len and any(len(h.tokens) == segment.max_length for segment, h in best):
-            log.warning(f"line {number + 1}: the translation reached its length limit; --max-len raises it")
+            warnings.append("the translation reached its length limit; --max-len raises it")
         ranks = range(max((len(found) for _, found in searched), default=1))
         choices = ([(s, found[min(rank, len(found) - 1)]) for s, found in searched] for rank in ranks)
-        return Translation(line, [self._joined(c, options.replace_unk) for c in choices], best)
+        return Translation(line, [self._joined(c, options.replace_unk) for c in choices], best, warnings)
 
     def attention(self, segment: Segment, hypothesis: Hypothesis) -> Attention:
         written = [*hypothesis.tokens, self._vocabulary.specials.eos]
@@ -79,4 +77,4 @@ class TargetWriter:
     def _inspector(self) -> "TorchDecoder":
         from nmtkit.models.torch_decoder import TorchDecoder
 
-        return TorchDecoder(self._runtime.network(self._folder), self._vocabulary.specials)
+        return TorchDecoder(self._model.network(), self._vocabulary.specials)

@@ -1,73 +1,23 @@
-"""How to search, as users say it: a strategy by name, its settings, and rules on the output."""
+"""Turning a user's phrases and limits into rules on one model's tokens."""
 
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from nmtkit import limits, settings
 from nmtkit.errors import UsageError, excerpt
 from nmtkit.protocols import Ints, Tokens
-from nmtkit.registry import STRATEGIES
+from nmtkit.runtime.options import SearchOptions
 from nmtkit.search import constraints
-from nmtkit.search.base import Constraint, Request, Strategy
+from nmtkit.search.base import Constraint, Request
 from nmtkit.search.phrases import RequiredPhrases
 from nmtkit.store import ModelFolder
 from nmtkit.text.chinese import is_han
 
-_STRATEGY_FLAGS = ("beam", "lenpen", "temperature", "top_k", "top_p")
-
-
-@dataclass(frozen=True)
-class SearchOptions:
-    search: str | None = None
-    beam: int | None = None
-    lenpen: float | None = None
-    temperature: float | None = None
-    top_k: int | None = None
-    top_p: float | None = None
-    set: dict[str, Any] = field(default_factory=dict)
-    """Any other setting of the strategy."""
-    nbest: int = 1
-    seed: int | None = None
-    min_len: int = 0
-    max_len: int | None = None
-    no_repeat_ngram_size: int = 0
-    repetition_penalty: float = 1.0
-    target_prefix: str = ""
-    require: tuple[str, ...] = ()
-    ban: tuple[str, ...] = ()
-    glossary: dict[str, str] = field(default_factory=dict)
-    """A source that holds a key must be translated with its value."""
-    replace_unk: bool = False
-    split_sentences: bool = True
-    batch_size: int | None = None
-
-    def __post_init__(self) -> None:
-        settings.require_range(self, "nbest", 1, limits.BEAM)
-        settings.require_range(self, "min_len no_repeat_ngram_size", 0, limits.SEQUENCE_TOKENS - 1)
-        settings.require_range(self, "max_len", max(1, self.min_len), limits.SEQUENCE_TOKENS - 1)
-        settings.require_range(self, "repetition_penalty batch_size", 1)
-        settings.require_range(self, "seed", 0)
-
-    def strategy(self, default: str) -> Strategy:
-        name = self.search or default
-        kind = STRATEGIES[name]
-        given = {flag: getattr(self, flag) for flag in _STRATEGY_FLAGS if getattr(self, flag) is not None}
-        if name == "greedy" and given.get("beam") == 1:
-            del given["beam"]
-        if foreign := sorted(given.keys() - {setting.name for setting in fields(kind)}):
-            raise UsageError(f"--{foreign[0].replace('_', '-')} does not apply to --search {name}")
-        return settings.create(kind, given | self.set)
-
 
 class RequestMaker:
-    """Turns the options' phrases and limits into rules on one model's tokens."""
-
     def __init__(self, options: SearchOptions, folder: ModelFolder) -> None:
         self._options, self._config = options, folder.config
         self._vocabulary = folder.vocabularies.target
@@ -86,9 +36,9 @@ class RequestMaker:
         self._constraints = tuple(self._rules())
 
     def request(
-        self, text: str, source: Tokens, max_length: int, place: Sequence[int], opens_line: bool = True
+        self, text: str, source: Tokens, max_length: int, identity: Sequence[int], opens_line: bool = True
     ) -> Request:
-        """`place` tells requests apart, so that each samples differently."""
+        """`identity` tells requests apart, so that each samples differently."""
         phrases = [*self._required, *(phrase for term, phrase in self._glossary if term.search(text))]
         prefix = self._prefix if opens_line else []
         max_length = self._options.max_len or max(
@@ -98,7 +48,7 @@ class RequestMaker:
             raise UsageError(f"--target-prefix has {len(prefix)} tokens, more than --max-len allows")
         rules = (*self._constraints, constraints.ForcedPrefix(prefix)) if prefix else self._constraints
         required = RequiredPhrases(phrases, self._eos, max_length, word_parts=self._word_parts) if phrases else None
-        return Request(source, max_length, rules, required, (self._seed, *place))
+        return Request(source, max_length, rules, required, (self._seed, *identity))
 
     def _rules(self) -> list[Constraint]:
         options = self._options

@@ -7,16 +7,17 @@ from typing import Any
 import numpy as np
 
 from nmtkit import files, progress, settings
-from nmtkit.api import streaming
-from nmtkit.api.judges import Judge, NetworkJudge, PromptJudge
-from nmtkit.api.loading import Backend, Runtime, find_model
-from nmtkit.api.translator import Translator
-from nmtkit.data.labelled import NLI_LABELS, NO_LABEL, TableOptions, read_labelled
+from nmtkit.classification.judges import Judge, NetworkJudge, PromptJudge
+from nmtkit.data.labelled import NLI_LABELS, NO_LABEL, read_labelled
+from nmtkit.data.options import TableOptions
 from nmtkit.data.overlap import SeenExamples, repeats
 from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.hardware import Device
 from nmtkit.metrics.classification import LabelScores, score_labels
-from nmtkit.store import ModelFolder
+from nmtkit.runtime import streaming
+from nmtkit.runtime.loading import Model, load
+from nmtkit.runtime.options import Backend, Runtime
+from nmtkit.translation.translator import Translator
 
 _WINDOW = 512
 
@@ -56,7 +57,7 @@ class Classifier:
 
     def __init__(
         self,
-        model: files.PathLike,
+        model: Model,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
@@ -64,23 +65,17 @@ class Classifier:
         prompt: str | None = None,
         label_words: Mapping[str, str] | None = None,
     ) -> None:
-        self.folder = find_model(model, "nli", "classify", "translation")
+        loaded = load(model, Runtime(backend, device, threads), "nli", "classify", "translation")
+        self.folder = loaded.folder
         self._judge: Judge
         if self.folder.config.task == "translation":
-            translator = Translator(self.folder.path, backend=backend, device=device, threads=threads, source_prefix="")
-            self._judge = PromptJudge(translator, prompt, label_words)
+            self._judge = PromptJudge(Translator(loaded, source_prefix=""), prompt, label_words)
         elif prompt or label_words:
             raise UsageError("--prompt and --label-words are for text-to-text models, not trained classifiers")
         elif backend == "engine":
             raise NmtkitError(f"--backend engine: the engine does not run {self.folder.config.arch} models")
         else:
-            self._judge = NetworkJudge(self.folder, Runtime(backend, device, threads).network(self.folder))
-
-    @classmethod
-    def around(cls, folder: ModelFolder, network: Any) -> "Classifier":
-        classifier = cls.__new__(cls)
-        classifier.folder, classifier._judge = folder, NetworkJudge(folder, network)
-        return classifier
+            self._judge = NetworkJudge(self.folder, loaded.network())
 
     @property
     def labels(self) -> tuple[str, ...]:

@@ -9,8 +9,8 @@ from nmtkit.data.workfolder import WorkFolder
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store import ModelFolder
 from nmtkit.tasks.encoding import Encoding
+from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
-from nmtkit.text.vocabulary_learning import VocabularyOptions
 
 _SPARE_VECTORS = 30_000  # common words that a classifier keeps, for text that it meets later
 

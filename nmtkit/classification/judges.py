@@ -7,11 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from nmtkit import limits
-from nmtkit.api.scheduling import batches_by_length
-from nmtkit.api.translator import Translator
 from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.protocols import Floats
+from nmtkit.runtime.scheduling import batches_by_length
 from nmtkit.store import ModelFolder
+from nmtkit.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 

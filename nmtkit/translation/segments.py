@@ -21,6 +21,7 @@ class Segment:
     text: str
     tokens: list[int]
     max_length: int
+    warnings: tuple[str, ...] = ()
 
 
 class SourceReader:
@@ -38,7 +39,6 @@ class SourceReader:
         if self._prefix.endswith(("<<", ":")):
             self._prefix += " "
         self._prefix_length = len(self._vocabulary.encode(self._prefix.strip()))
-        self._warned: set[str] = set()
 
     def _find_prefix(self, source: str | None, target: str | None) -> str:
         config = self._config
@@ -55,21 +55,20 @@ class SourceReader:
                 raise UsageError(f"the model translates {config.source_lang} to {config.target_lang}, not {asked}")
         return ""
 
-    def segments(self, line: str, number: int, whole: bool) -> list[Segment]:
+    def segments(self, line: str, whole: bool) -> list[Segment]:
         """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
         # Sentences are found before normalising, which may take away the capitals that mark them.
         sentences = [line] if whole else split_sentences(" ".join(line.split()), self._language)
         longest = self._config.longest
         segments = []
         for sentence in filter(None, map(self._config.source_normalizer, sentences)):
-            self._warn_of_foreign_script(sentence, number)
-            tokens = self._encode(sentence)
+            tokens, warnings = self._encode(sentence), self._foreign_scripts(sentence)
             if len(tokens) <= longest + self._prefix_length:
-                segments.append(self._segment(sentence, tokens))
+                segments.append(self._segment(sentence, tokens, warnings))
                 continue
             pieces = split_to_fit(sentence, lambda text: len(self._vocabulary.encode(text)) < longest)
-            log.warning(f"line {number + 1}: a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces")
-            segments += [self._segment(piece, self._encode(piece)) for piece in pieces]
+            warnings += (f"a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces",)
+            segments += [self._segment(piece, self._encode(piece), warnings) for piece in pieces]
         return segments
 
     def whole(self, line: str, number: int) -> list[int]:
@@ -89,19 +88,16 @@ class SourceReader:
     def _encode(self, text: str) -> list[int]:
         return [*self._vocabulary.encode(self._prefixed(text)), self._vocabulary.specials.eos]
 
-    def _segment(self, text: str, tokens: list[int]) -> Segment:
+    def _segment(self, text: str, tokens: list[int], warnings: tuple[str, ...]) -> Segment:
         if len(tokens) > limits.SEQUENCE_TOKENS:
             raise UsageError(f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens")
-        return Segment(
-            text, tokens, min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1)
-        )
+        max_length = min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1)
+        return Segment(text, tokens, max_length, warnings)
 
-    def _warn_of_foreign_script(self, sentence: str, number: int) -> None:
+    def _foreign_scripts(self, sentence: str) -> tuple[str, ...]:
         known = self._config.scripts
-        if known and not (sentence.isascii() and "LATIN" in known):
-            for script in set(scripts_in([sentence], _FOREIGN_SHARE)) - {*known, *self._warned}:
-                self._warned.add(script)
-                name = "Chinese (CJK)" if script == "CJK" else script.title()
-                log.warning(
-                    f"line {number + 1} has a sentence in {name} script, which this model was not trained to read"
-                )
+        if not known or (sentence.isascii() and "LATIN" in known):
+            return ()
+        foreign = [script for script in scripts_in([sentence], _FOREIGN_SHARE) if script not in known]
+        names = ["Chinese (CJK)" if script == "CJK" else script.title() for script in foreign]
+        return tuple(f"a sentence is in {name} script, which this model was not trained to read" for name in names)

@@ -4,18 +4,24 @@ from dataclasses import replace
 from typing import Any
 
 from nmtkit import settings
-from nmtkit.api.loading import LanguageModel
-from nmtkit.api.search_options import RequestMaker, SearchOptions
+from nmtkit.hardware import Device
+from nmtkit.runtime.loading import Model, load
+from nmtkit.runtime.options import Backend, Runtime, SearchOptions
+from nmtkit.runtime.requests import RequestMaker
 from nmtkit.search.base import Job
 from nmtkit.search.constraints import MinimumLength
 
 _DEFAULT_TOKENS = 200
 
 
-class Writer(LanguageModel):
+class Writer:
     """A language model loaded once. `generate` may be called from several threads at a time."""
 
-    task = "lm"
+    def __init__(
+        self, model: Model, *, backend: Backend = "auto", device: Device = "auto", threads: int | None = None
+    ) -> None:
+        loaded = load(model, Runtime(backend, device, threads), "lm")
+        self.folder, self._decoder = loaded.folder, loaded.decoder()
 
     def generate(self, prompt: str = "", count: int = 1, **options: Any) -> list[str]:
         """`count` texts, each the prompt and `max_len` more tokens. `options` are those of `SearchOptions`."""

@@ -5,9 +5,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from nmtkit.api.sources import Segment
 from nmtkit.protocols import Floats
 from nmtkit.search.base import Hypothesis
+from nmtkit.translation.segments import Segment
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Translation:
     source: str
     nbest: list[Alternative]
     sentences: list[tuple[Segment, Hypothesis]] = field(repr=False)
+    warnings: list[str] = field(default_factory=list)
+    """Reasons to doubt the translation."""
 
     @property
     def text(self) -> str:

@@ -6,19 +6,18 @@ from itertools import islice
 from pathlib import Path
 
 from nmtkit import files, limits, registry, settings, store
-from nmtkit.api import run_encoding
-from nmtkit.api.loading import find_model
 from nmtkit.architectures import SequenceSettings, Sizes
 from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.models.building import count_parameters, outline
+from nmtkit.runtime.loading import find_model
 from nmtkit.store import ModelConfig, ModelFolder
-from nmtkit.tasks import task_for
+from nmtkit.tasks.lookup import task_for
 from nmtkit.text.scripts import scripts_in
 from nmtkit.text.vocabulary import Vocabularies
-from nmtkit.training import checkpoint
+from nmtkit.training import checkpoint, vocabulary_choice
 from nmtkit.training.checkpoint import Progress, Run
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner, changed_by
@@ -27,7 +26,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunPlan:
     run: Run
     options: TrainOptions
     """With a limit filled in."""
@@ -37,7 +36,7 @@ class Plan:
     vectors: WordVectors | None
 
 
-def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine) -> Plan:
+def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine) -> RunPlan:
     earlier = checkpoint.load_run(save_dir)
     if earlier is None and any((save_dir / name).exists() for name in (store.WEIGHTS, store.CONFIG)):
         raise NmtkitError(
@@ -57,11 +56,11 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
 
     vectors = None
     if parent:
-        encoding, vocabularies = run_encoding.for_finetuning(work, parent)
+        encoding, vocabularies = vocabulary_choice.for_finetuning(work, parent)
     elif options.embeddings:
-        encoding, vocabularies, vectors = run_encoding.for_vectors(work, options.embeddings)
+        encoding, vocabularies, vectors = vocabulary_choice.for_vectors(work, options.embeddings)
     else:
-        encoding, vocabularies = run_encoding.for_architecture(work, arch)
+        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch)
     shards = encoding.shards(vocabularies)
     specials, labels = vocabularies.target.specials, work.corpus.labels
     paired = "pair" in shards.manifest.bounds
@@ -88,7 +87,7 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     if not options.has_limit:
         options = replace(options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs())
         log.info(f"no limit was given, so training for {options.max_epoch} epochs")
-    return Plan(run, options, vocabularies, shards, parent, vectors)
+    return RunPlan(run, options, vocabularies, shards, parent, vectors)
 
 
 def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -> ModelConfig:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from nmtkit import files
-from nmtkit.api.loading import find_model
 from nmtkit.convert.vectors import WordVectors, read_vectors
 from nmtkit.errors import NmtkitError
+from nmtkit.runtime.loading import find_model
 
 
 def load_vectors(source: files.PathLike, encoding: str = "utf-8") -> WordVectors:

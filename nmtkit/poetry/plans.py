@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from nmtkit.errors import NmtkitError, UsageError, excerpt
+from nmtkit.poetry.outline import Outline
 from nmtkit.text.chinese import is_han
 from nmtkit.verse import forms
-from nmtkit.verse.outline import Outline
 from nmtkit.verse.rhymes import RhymeGroup, all_groups, groups_of, rhymes_in
 
 # Roomy groups whose characters still rhyme in Mandarin, unlike 支, 元 or 灰.

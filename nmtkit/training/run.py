@@ -10,8 +10,6 @@ import torch
 from torch import nn
 
 from nmtkit import files, settings
-from nmtkit.api.inspection import Inspection
-from nmtkit.api.run_planning import Plan, plan_run
 from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.batches import Batcher
 from nmtkit.data.workfolder import WorkFolder
@@ -21,14 +19,16 @@ from nmtkit.models.building import build_network, count_parameters, load_network
 from nmtkit.models.classifiers import TextClassifier
 from nmtkit.models.devices import pick_device, pick_precision
 from nmtkit.store import ModelFolder
-from nmtkit.tasks import task_for
+from nmtkit.tasks.lookup import task_for
 from nmtkit.text.vocabulary import SPECIAL_TOKENS, Vocabularies
 from nmtkit.training import checkpoint
 from nmtkit.training.cluster import Cluster, join_cluster
 from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_memory
 from nmtkit.training.options import TrainOptions, read_options
+from nmtkit.training.planning import RunPlan, plan_run
 from nmtkit.training.recipe import Machine
 from nmtkit.training.trainer import Trainer
+from nmtkit.training.validation import Validation
 
 log = logging.getLogger(__name__)
 
@@ -47,15 +47,19 @@ def train(
     """
     started = started or time.monotonic()
     from_file = read_options(config) if config else {}
-    options = {name: str(value) if isinstance(value, Path) else value for name, value in options.items()}
-    options["set"] = from_file.get("set", {}) | options.get("set", {})
-    chosen = settings.create(TrainOptions, from_file | options)
+    given = settings.checked(TrainOptions, options)
+    chosen = settings.create(TrainOptions, from_file | given | {"set": _assignments(from_file) | _assignments(given)})
     folder = WorkFolder.open(work)
     with join_cluster(pick_device(chosen.device)) as cluster:
         with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
             trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
             trainer.train()
         return trainer.progress
+
+
+def _assignments(options: dict[str, Any]) -> dict[str, Any]:
+    dropout = {} if options.get("dropout") is None else {"dropout": options["dropout"]}
+    return options.get("set", {}) | dropout
 
 
 def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: Cluster, started: float) -> Trainer:
@@ -82,11 +86,11 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
         f"batches of {f'{recipe.batch_size} examples' if recipe.batch_size else f'{recipe.max_tokens} tokens'}, "
         f"{precision} on {cluster.size} × {cluster.device.type}"
     )
-    inspection = Inspection(work, folder, recipe.best_checkpoint_metric == "bleu")
-    return Trainer(run, folder, learner, plan.options, inspection, started)
+    validation = Validation(work, folder, recipe.best_checkpoint_metric == "bleu")
+    return Trainer(run, folder, learner, plan.options, validation, started)
 
 
-def _initial_network(plan: Plan) -> nn.Module:
+def _initial_network(plan: RunPlan) -> nn.Module:
     torch.manual_seed(plan.run.recipe.seed)
     network = build_network(plan.run.config)
     if plan.parent:

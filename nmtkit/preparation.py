@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from nmtkit import files, settings
-from nmtkit.api.loading import find_model
 from nmtkit.data.shards import Manifest
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import UsageError
+from nmtkit.runtime.loading import find_model
 from nmtkit.tasks import preprocessing
-from nmtkit.tasks.base import PreprocessOptions
 from nmtkit.tasks.encoding import Encoding
+from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.vocabulary import Vocabularies
 
 

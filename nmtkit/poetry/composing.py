@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.sampling import Sample, draw
 from nmtkit.verse import forms
-from nmtkit.verse.automaton import VerseAutomaton
 
 _SURVIVING_SHARE = 0.2
 _RARITY = 0.45  # likelihood alone prefers stock phrases; this refunds part of a rarer word's cost

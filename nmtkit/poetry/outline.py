@@ -3,15 +3,13 @@
 import re
 import unicodedata
 from dataclasses import dataclass
-from typing import Literal
 
 from nmtkit import limits
 from nmtkit.errors import UsageError, excerpt
+from nmtkit.poetry.options import FormName, HeadSpacing
 from nmtkit.text.chinese import is_han
 from nmtkit.verse import forms
-from nmtkit.verse.forms import FORMS, FormName
-
-HeadSpacing = Literal["couplet", "line"]
+from nmtkit.verse.forms import FORMS
 
 _FREE_LINES = 16  # the most that the model may choose to write
 

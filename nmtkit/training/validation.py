@@ -1,24 +1,20 @@
 """What each validation shows of a network: sample outputs, and scores beyond the loss."""
 
 import logging
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from torch import nn
 
-from nmtkit.api import sources, targets
-from nmtkit.api.classifier import Classifier
-from nmtkit.api.poet import Poet
-from nmtkit.api.translator import Translator
-from nmtkit.api.writer import Writer
+from nmtkit.classification.classifier import Classifier
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.metrics.translation import Metric, is_chinese
-from nmtkit.models.torch_decoder import TorchDecoder
+from nmtkit.poetry.poet import Poet
+from nmtkit.runtime.loading import LoadedModel
 from nmtkit.store import ModelFolder
+from nmtkit.translation.translator import Translator
+from nmtkit.writer import Writer
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +23,7 @@ _SCORED_EXAMPLES = 20_000
 
 
 @dataclass
-class Inspection:
+class Validation:
     work: WorkFolder
     folder: ModelFolder
     wants_bleu: bool
@@ -38,16 +34,14 @@ class Inspection:
         return valid or list(islice(self.work.examples("train"), _SAMPLES))
 
     def __call__(self, network: nn.Module) -> dict[str, float]:
+        model, task = LoadedModel(self.folder, in_memory=network), self.folder.config.task
         if self.folder.config.labels:
-            return self._accuracy(network)
-        decoder = TorchDecoder(network, self.folder.vocabularies.target.specials)
-        with _without_warnings():
-            if self.folder.config.task == "translation":
-                return self._translations(Translator.around(self.folder, decoder))
-            if self.folder.config.task == "poem":
-                sample = Poet.around(self.folder, decoder).sketch()
-            else:
-                sample = Writer.around(self.folder, decoder).generate(max_len=80, seed=1)[0]
+            return self._accuracy(Classifier(model))
+        if task == "translation":
+            config = self.folder.config
+            prefix = config.prefix_for(config.source_lang, config.target_lang) or ""
+            return self._translations(Translator(model, source_prefix=prefix))
+        sample = Poet(model).sketch() if task == "poem" else Writer(model).generate(max_len=80, seed=1)[0]
         log.info(f"  sample: {sample!r}")
         return {}
 
@@ -64,26 +58,9 @@ class Inspection:
         written = [found.text for found in translator.translate(lines, beam=1, split_sentences=False)]
         return {"bleu": Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score}
 
-    def _accuracy(self, network: nn.Module) -> dict[str, float]:
+    def _accuracy(self, classifier: Classifier) -> dict[str, float]:
         if "valid" not in self.work.splits():
             return {}
-        predictions = Classifier.around(self.folder, network).classify([example[:-1] for example in self._examples])
+        predictions = classifier.classify([example[:-1] for example in self._examples])
         correct = [found.label == example[-1] for found, example in zip(predictions, self._examples, strict=True)]
         return {"accuracy": sum(correct) / len(correct)}
-
-
-@contextmanager
-def _without_warnings() -> Iterator[None]:
-    """A half-trained model rambles to its length limit, which is no news. Other threads are still heard."""
-    trainer = threading.get_ident()
-
-    def is_from_elsewhere(record: logging.LogRecord) -> bool:
-        return record.thread != trainer
-
-    for logger in (sources.log, targets.log):
-        logger.addFilter(is_from_elsewhere)
-    try:
-        yield
-    finally:
-        for logger in (sources.log, targets.log):
-            logger.removeFilter(is_from_elsewhere)

@@ -1,1 +1,0 @@
-"""What the commands and Python programs both call."""

@@ -1,0 +1,1 @@
+"""Labelling texts and pairs, and evaluating those labels."""

@@ -1,0 +1,107 @@
+"""Finding a model by path or name, and putting it on a back end."""
+
+import logging
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nmtkit import engine, files, store
+from nmtkit.errors import NmtkitError
+from nmtkit.protocols import Decoder
+from nmtkit.runtime.options import Runtime
+from nmtkit.store import ModelFolder
+
+if TYPE_CHECKING:
+    from torch import nn
+
+log = logging.getLogger(__name__)
+
+BUNDLED = Path(__file__).parent.parent / "bundled"
+
+
+def bundled_models() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{store.CONFIG}"))
+
+
+def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
+    """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
+    folder = ModelFolder.open(_locate(str(name)))
+    if tasks and folder.config.task not in tasks:
+        raise NmtkitError(f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}")
+    return folder
+
+
+def _locate(name: str) -> Path:
+    path = Path(name)
+    if (path / store.CONFIG).is_file():
+        config = files.read_json(path / store.CONFIG)
+        if not isinstance(config, dict) or "model_type" not in config:
+            return path
+    elif name in bundled_models():
+        return BUNDLED / name
+    elif path.exists():
+        return path.parent if path.name == store.WEIGHTS else path
+    elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) or path.parent.exists():
+        raise NmtkitError(
+            f"no model at {name}: give a model folder, a Hugging Face name such as google-t5/t5-small, "
+            f"or a bundled model ({', '.join(bundled_models())})"
+        )
+    from nmtkit.convert.pretrained import cached_import
+
+    return cached_import(name)
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """A model folder on a back end. Translators, poets and classifiers are built from one."""
+
+    folder: ModelFolder
+    runtime: Runtime = field(default_factory=Runtime)
+    in_memory: "nn.Module | None" = None
+    """A network to use in place of the stored weights, such as one in training."""
+
+    def network(self) -> "nn.Module":
+        import torch
+
+        from nmtkit.models.building import load_network
+        from nmtkit.models.devices import pick_device
+
+        if self.in_memory is not None:
+            return self.in_memory
+        if self.runtime.threads:
+            torch.set_num_threads(self.runtime.threads)
+        return load_network(self.folder).to(pick_device(self.runtime.device))
+
+    def decoder(self) -> Decoder:
+        runtime, specials = self.runtime, self.folder.vocabularies.target.specials
+        if self.in_memory is None and runtime.backend != "torch" and runtime.device in ("auto", "cpu"):
+            if not (obstacle := _engine_obstacle(self.folder)):
+                from nmtkit.engine.decoder import EngineDecoder
+
+                return EngineDecoder(self.folder, runtime.cores)
+            if runtime.backend == "engine":
+                raise NmtkitError(f"--backend engine: {obstacle}")
+            log.warning(f"{obstacle}; using torch")
+        from nmtkit.models.torch_decoder import TorchDecoder
+
+        if self.in_memory is not None:
+            return TorchDecoder(self.in_memory, specials)
+        return TorchDecoder.for_inference(self.network(), specials)
+
+
+Model = files.PathLike | LoadedModel
+
+
+def load(model: Model, runtime: Runtime, *tasks: str) -> LoadedModel:
+    return model if isinstance(model, LoadedModel) else LoadedModel(find_model(model, *tasks), runtime)
+
+
+def _engine_obstacle(folder: ModelFolder) -> str | None:
+    if not engine.is_built():
+        return "the native engine was not built, as the install found no working C++ compiler"
+    from nmtkit.engine.spec import is_supported
+
+    if not is_supported(folder.config):
+        return f"the engine runs only plain Transformers, which this {folder.config.arch} model is not"
+    return None
