@@ -25,7 +25,7 @@ from nmtkit.errors import NmtkitError, UsageError
 PathLike = str | os.PathLike[str]
 
 _NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, or a byte that did not decode
-_DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
+DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
 def display_name(path: PathLike) -> str:
@@ -62,7 +62,7 @@ def read_lines(path: PathLike, encoding: str = "utf-8", longest: int = limits.LI
         try:
             while line := file.readline(longest + 3):
                 number += 1
-                if number == 1 and line[-1] != "\n" and line.count("\r") > 1:
+                if number == 1 and line.rstrip("\r\n").count("\r") > (line[-1] == "\n" and line[-2:] != "\r\n"):
                     raise NmtkitError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
                 # A BOM can start any line of files that were joined with `cat`.
                 line = line.removesuffix("\n").rstrip("\r").removeprefix("\ufeff")
@@ -73,7 +73,7 @@ def read_lines(path: PathLike, encoding: str = "utf-8", longest: int = limits.LI
                 yield line
         except UnicodeError as error:
             raise NmtkitError(f"{name}, line {number + 1}: {not_text}") from error
-        except _DAMAGED_GZIP as error:
+        except DAMAGED_GZIP as error:
             raise NmtkitError(f"{name}: damaged gzip file ({error})") from error
 
 

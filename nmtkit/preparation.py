@@ -1,31 +1,60 @@
 """The steps from raw text to shards, as functions."""
 
+import os
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from nmtkit import files, settings
+from nmtkit.data.corpora import CorpusFile
+from nmtkit.data.pairs.base import Languages, Pair
 from nmtkit.data.shards import Manifest
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import UsageError
-from nmtkit.runtime.loading import find_model
+from nmtkit.runtime.loading import LoadedModel, find_model
 from nmtkit.tasks import preprocessing
 from nmtkit.tasks.encoding import Encoding
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.vocabulary import Vocabularies
 
+_SCORED_CHARACTERS = 1000  # so that no text passes the limit on tokens
+
+Corpora = files.PathLike | Sequence[files.PathLike]
+
 
 def preprocess(
-    train: files.PathLike,
+    train: Corpora,
     destdir: files.PathLike,
-    valid: files.PathLike | None = None,
-    test: files.PathLike | None = None,
+    valid: Corpora | None = None,
+    test: Corpora | None = None,
     **options: Any,
 ) -> preprocessing.Summary:
-    """Clean a corpus into a work folder. `options` are the fields of `PreprocessOptions`."""
-    inputs = {split: str(path) for split, path in (("train", train), ("valid", valid), ("test", test)) if path}
-    if "train" not in inputs:
+    """Clean corpora into a work folder. `options` are the fields of `PreprocessOptions`."""
+    chosen = settings.create(PreprocessOptions, options)
+    given = {"train": train, "valid": valid, "test": test, "synthetic": chosen.synthetic}
+    inputs = {name: _corpus_files(corpora or ()) for name, corpora in given.items()}
+    if not inputs["train"]:
         raise UsageError("--train is empty")
-    return preprocessing.preprocess(inputs, Path(destdir), settings.create(PreprocessOptions, options))
+    scorer = _scorer(chosen.clean_model) if chosen.clean_model else None
+    return preprocessing.preprocess(inputs, Path(destdir), chosen, scorer)
+
+
+def _corpus_files(corpora: Corpora) -> list[CorpusFile]:
+    return [CorpusFile.parse(name) for name in ([corpora] if isinstance(corpora, (str, os.PathLike)) else corpora)]
+
+
+def _scorer(model: str) -> Callable[[Sequence[Pair], Languages], list[float]]:
+    from nmtkit.translation.translator import Translator
+
+    loaded = LoadedModel(find_model(model, "translation"))
+    translator = cache(lambda source, target: Translator(loaded, source_lang=source, target_lang=target))
+
+    def score(pairs: Sequence[Pair], languages: Languages) -> list[float]:
+        shortened = ([text[:_SCORED_CHARACTERS] for text in pair] for pair in pairs)
+        return [found.score for found in translator(*languages).score(shortened, lenpen=1)]
+
+    return score
 
 
 def build_vocab(work: files.PathLike, vocab_from: files.PathLike | None = None, **options: Any) -> Vocabularies:

@@ -16,10 +16,11 @@ from nmtkit.architectures import Sizes
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.protocols import Floats
 from nmtkit.registry import ARCHITECTURES
+from nmtkit.text.languages import same_language
 from nmtkit.text.normalize import Normalizer
 from nmtkit.text.vocabulary import Vocabularies
 
-FORMAT = 1
+FORMAT = 2
 CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 INT8_WEIGHTS = "model.int8.safetensors"
@@ -47,10 +48,16 @@ class ModelConfig:
     """The source prefix for each language pair, such as `en-de`."""
     labels: tuple[str, ...] = ()
     provenance: dict[str, Any] = field(default_factory=dict)
+    directions: tuple[tuple[str, ...], ...] = ()
+    """Each source and target language, for a model that was trained on several. The first is the default."""
+    length_penalties: dict[str, float] = field(default_factory=dict)
+    """For each direction, such as `en-de`, the `lenpen` that did best in validation."""
 
     def __post_init__(self) -> None:
         settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)
         settings.require_range(self, "length_ratio", 0, limits.SEQUENCE_TOKENS)
+        if any(len(direction) != 2 for direction in self.directions):
+            raise UsageError("each of the directions must be two languages")
 
     @property
     def writes_backwards(self) -> bool:
@@ -58,7 +65,28 @@ class ModelConfig:
 
     def prefix_for(self, source: str | None, target: str | None) -> str | None:
         pairs = (f"{source or 'en'}-{target}".lower(), f"*-{target}".lower())
-        return next((self.prefixes[pair] for pair in pairs if pair in self.prefixes), None)
+        if found := next((self.prefixes[pair] for pair in pairs if pair in self.prefixes), None):
+            return found
+        for pair, prefix in self.prefixes.items():
+            own_source, _, own_target = pair.partition("-")
+            if (own_source == "*" or same_language(own_source, source or "en")) and same_language(
+                own_target, target or ""
+            ):
+                return prefix
+        return None
+
+    def direction_for(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
+        """The model's own names for the direction that is asked for, in whole or in part."""
+        if not (self.directions or (self.source_lang and self.target_lang)):
+            return source or self.source_lang, target or self.target_lang
+        directions = self.directions or ((self.source_lang or "", self.target_lang or ""),)
+        for matches in (lambda asked, own: asked.lower() == own.lower(), same_language):
+            for own in directions:
+                if all(not asked or matches(asked, code) for asked, code in zip((source, target), own, strict=True)):
+                    return own[0], own[1]
+        known = ", ".join(" to ".join(own) for own in directions)
+        asked = " ".join([*[f"from {source}"] * bool(source), *[f"to {target}"] * bool(target)])
+        raise UsageError(f"the model translates {known}, not {asked.removeprefix('from ') if target else asked}")
 
     @cached_property
     def network_settings(self) -> Any:

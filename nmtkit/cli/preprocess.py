@@ -14,22 +14,21 @@ if TYPE_CHECKING:
 
 _BINS = 10
 _BAR = 40
+_TRAIN_HELP = (
+    "A file, a folder, or the prefix of parallel files. Repeatable. "
+    "A corpus can have its own options, as in cmn.txt:weight=3:t=zh."
+)
 
 
 def command(
     *,
-    train: Annotated[
-        str,
-        Option(
-            "--train", "--trainpref", metavar="PATH", help="A file, a folder of poems, or the prefix of parallel files."
-        ),
-    ],
+    train: Annotated[list[str], Option("--train", "--trainpref", metavar="PATH", help=_TRAIN_HELP)],
     destdir: Annotated[str, Option(metavar="DIR", help="The work folder to write.")],
     valid: Annotated[
-        str | None, Option("--valid", "--validpref", metavar="PATH", help="Default: split off from --train.")
+        list[str] | None, Option("--valid", "--validpref", metavar="PATH", help="Default: split off from --train.")
     ] = None,
     test: Annotated[
-        str | None, Option("--test", "--testpref", metavar="PATH", help="Cleaned, but not filtered by length.")
+        list[str] | None, Option("--test", "--testpref", metavar="PATH", help="Normalised, but never filtered.")
     ] = None,
     options: Annotated[Given, Flags(PreprocessOptions)],
 ) -> None:

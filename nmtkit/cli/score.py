@@ -20,7 +20,9 @@ def command(
     model: Annotated[list[str] | None, Option("--model", "-m", help="As for translate.")] = None,
     languages: common.Languages,
     source_prefix: common.SourcePrefix = None,
-    lenpen: Annotated[float, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")] = 1.0,
+    lenpen: Annotated[
+        float | None, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")
+    ] = None,
     output_format: common.LineFormat = "text",
     runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",

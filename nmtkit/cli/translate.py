@@ -37,7 +37,8 @@ def command(
         str | None, Option("--glossary", metavar="FILE", help="Lines of: source term TAB required translation.")
     ] = None,
     output_format: Annotated[
-        Literal["text", "jsonl", "fairseq"], Option("--format", help="fairseq gives S-, H-, D- and P- lines.")
+        Literal["text", "jsonl", "tsv", "fairseq"],
+        Option("--format", help="tsv puts the source first; fairseq gives S-, H-, D- and P- lines."),
     ] = "text",
     print_alignment: Annotated[
         bool, Option("--print-alignment", help="Add word alignments, as SOURCE-TARGET pairs.")
@@ -95,7 +96,12 @@ class _Printer:
             elif output_format == "fairseq":
                 yield "\n".join(_fairseq_lines(number, result, links))
             else:  # alternatives share their line, so that lines out still match lines in
-                yield "\t".join([*(option.text for option in result.nbest), *([] if links is None else [links])])
+                cells = [*(option.text for option in result.nbest), *([] if links is None else [links])]
+                yield (
+                    "\t".join(" ".join(cell.split()) for cell in (result.source, *cells))
+                    if output_format == "tsv"
+                    else "\t".join(cells)
+                )
 
     def _warn(self, line: int, warnings: list[str]) -> None:
         for warning in warnings:

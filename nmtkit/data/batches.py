@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmtkit.data.shards import Fields, ShardSet, join_fields
+from nmtkit.data.shards import CERTAIN, Fields, ShardSet, join_fields
 from nmtkit.protocols import Ints
 
 _SHARDS_HELD = 2
@@ -42,6 +42,10 @@ class Batcher:
         return {name: field.padded(batch.rows, self.pad, self.max_positions) for name, field in fields}
 
     def _batches(self, fields: Fields, random: np.random.Generator) -> Iterator[Batch]:
+        if chance := fields.pop("chance", None):
+            margins = chance.tokens - CERTAIN * random.random(len(chance.tokens))
+            drawn = np.flatnonzero((margins > 0) | (margins == margins.max()))  # never none
+            fields = {name: field.take(drawn) for name, field in fields.items()}
         lengths = {name: field.lengths.clip(1, self.max_positions) for name, field in fields.items()}
         units = lengths.get("target", np.ones_like(next(iter(lengths.values()))))
         if "given" in fields:

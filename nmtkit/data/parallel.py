@@ -1,36 +1,76 @@
-"""Sentence pairs, from one tab-separated file or from a file for each language."""
+"""Sentence pairs, from one file in any format that we read, or from a file for each language."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
-from nmtkit import files
-from nmtkit.data.tables import Layout, Table
+from nmtkit import files, limits
+from nmtkit.data.pairs import records, table
+from nmtkit.data.pairs.base import Languages, Pair, PairFile, Pairs
+from nmtkit.data.records import json_records
+from nmtkit.data.tables import Table
 from nmtkit.errors import NmtkitError, excerpt
+from nmtkit.text.languages import Evidence, language_name
 
 log = logging.getLogger(__name__)
 
-Languages = tuple[str, str]
-_SOURCE_HEADINGS = {"source", "src", "source text", "source_text", "original"}
-_TARGET_HEADINGS = {"target", "tgt", "trg", "target text", "target_text", "translation"}
-_LANGUAGE_NAMES = {
-    "en": ("english", "eng"), "fr": ("french", "fra", "français"), "de": ("german", "deu", "deutsch"),
-    "es": ("spanish", "spa"), "it": ("italian", "ita"), "pt": ("portuguese", "por"), "ru": ("russian", "rus"),
-    "zh": ("chinese", "cmn", "zho"), "ja": ("japanese", "jpn"), "ko": ("korean", "kor"), "ar": ("arabic", "ara"),
-}  # fmt: skip
+_XML_SUFFIXES = (".tmx", ".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".xml")
+_SAMPLE = 200
 
 
-def read_pairs(path: str, languages: Languages, encoding: str, skipped: Counter[str]) -> Iterator[tuple[str, ...]]:
-    """`path` is a file of pairs, or the prefix of `path.LANGUAGE[.gz]` files."""
-    if path == "-" or (Path(path).exists() and not Path(path).is_dir()):
-        return _read_table(path, languages, encoding, skipped)
-    return files.read_aligned([_side(path, language) for language in languages], encoding)
+def read_pairs(path: str, languages: Languages, encoding: str, skipped: Counter[str]) -> Iterator[Pair]:
+    return open_pairs(PairFile(path, languages, encoding, skipped)).pairs
+
+
+def open_pairs(file: PairFile) -> Pairs:
+    """`file.path` is a file of pairs, or the prefix of `path.LANGUAGE[.gz]` files."""
+    path, suffix = file.path, files.content_suffix(file.path)
+    if path != "-" and (not Path(path).exists() or Path(path).is_dir()):
+        return Pairs(files.read_aligned([_side(path, language) for language in file.languages], file.encoding), True)
+    if suffix in _XML_SUFFIXES or _starts_as_xml(path):
+        from nmtkit.data.pairs import xml
+
+        return xml.read(file)
+    opened = Table(
+        files.read_lines(path, file.encoding, limits.DOCUMENT_BYTES if suffix == ".json" else limits.LINE_CHARACTERS),
+        path,
+    )
+    if suffix in (".po", ".pot") or any(line.startswith('msgstr "') for line in opened.opening):
+        from nmtkit.data.pairs import gettext
+
+        return gettext.read(file, opened.lines)
+    if (found := json_records(opened)) is not None:
+        return records.read(file, ((where, record) for _, where, record in found))
+    return table.read(file, opened)
+
+
+def in_order(file: PairFile, swap: bool) -> Iterator[Pair]:
+    """Source first. Columns that plainly hold each other's language are refused."""
+    pairs, is_labelled = open_pairs(file)
+    if is_labelled:
+        return pairs
+    pairs = (pair[::-1] for pair in pairs) if swap else pairs
+    sample = list(islice(pairs, _SAMPLE))
+    first, second = (Evidence(" ".join(pair[side] for pair in sample)) for side in (0, 1))
+    source, target = file.languages
+    as_read, reversed_ = (first.shortfall(a) + second.shortfall(b) for a, b in (file.languages, file.languages[::-1]))
+    if as_read > reversed_ + 3 and as_read > 2 * reversed_:
+        remedy = "leave out --swap" if swap else "add --swap, or exchange -s and -t"
+        raise NmtkitError(f"{file.name}: the source column is in {target}, and the target column in {source}; {remedy}")
+    for evidence, language in ((first, source), (second, target)):
+        if evidence.shortfall(language) > 6:
+            log.warning(f"{file.name}: the column read as {language} looks like {language_name(evidence.best)}")
+    return chain(sample, pairs)
 
 
 def read_glossary(path: str, languages: Languages, encoding: str) -> dict[str, str]:
     glossary: dict[str, str] = {}
-    for cells in _read_table(path, languages, encoding, Counter()):
+    with files.open_binary(path):  # a missing file is not the prefix of two others
+        pass
+    for cells in read_pairs(path, languages, encoding, Counter()):
         term, translation = map(str.strip, cells)
         if not term or not translation or glossary.setdefault(term, translation) != translation:
             raise NmtkitError(f"{path}: {excerpt(term or translation)} needs exactly one counterpart")
@@ -44,36 +84,11 @@ def _side(prefix: str, language: str) -> str:
     raise NmtkitError(f"found neither a file {prefix} nor {prefix}.{language}[.gz]")
 
 
-def _headed_columns(cells: list[str], languages: Languages) -> list[int] | None:
-    """Where the source and the target are, if this row is a header."""
-    names = [cell.lower() for cell in cells]
-    columns = []
-    for language, generic in zip(languages, (_SOURCE_HEADINGS, _TARGET_HEADINGS), strict=True):
-        known = {language.lower(), *generic, *_LANGUAGE_NAMES.get(language.lower(), ())}
-        columns += [index for index, name in enumerate(names) if name in known][:1]
-    return columns if len(set(columns)) == 2 else None
-
-
-def _layout(table: Table, languages: Languages) -> Layout:
-    if header := table.find_header(lambda cells: _headed_columns(cells, languages)):
-        number, delimiter, *_ = header
-        # Below a pair, "English TAB French" is just another pair.
-        if not any(delimiter in line.strip(f" {delimiter}") for line in table.opening[: number - 1]):
-            return header
-    if files.content_suffix(table.path) == ".csv":
-        return Layout(0, table.commonest_delimiter(",;\t"), [0, 1], 2)
-    return Layout(0, "\t", [0, 1], 3)  # a third column is Tatoeba's credit
-
-
-def _read_table(path: str, languages: Languages, encoding: str, skipped: Counter[str]) -> Iterator[tuple[str, ...]]:
-    table = Table(files.read_lines(path, encoding), path)
-    layout = _layout(table, languages)
-    expects_third = layout.header_line > 0 or "".join(table.opening[:1]).strip().count("\t") > 1
-    is_numbered = all(line.split(layout.delimiter)[0].strip().isdigit() for line in table.opening if line.strip())
-    for number, cells in table.rows(layout, skipped):
-        if is_numbered and "".join(cells[2:]).strip():
-            raise NmtkitError(f"{table.name}, line {number}: the first column holds numbers; add a header")
-        if not expects_third and "".join(cells[2:]).strip():
-            expects_third = True
-            log.warning(f"{table.name}, line {number}: a third column is taken for a credit, and left out")
-        yield cells[layout.columns[0]], cells[layout.columns[1]]
+def _starts_as_xml(path: str) -> bool:
+    if not Path(path).is_file() or files.content_suffix(path) == ".tsv":  # a pipe can be read only once
+        return False
+    with files.open_binary(path) as stream:
+        try:
+            return bool(re.match(rb"(\xef\xbb\xbf)?\s*<(\?xml|tmx|xliff)", stream.read(64)))
+        except files.DAMAGED_GZIP:  # the reader says so
+            return False

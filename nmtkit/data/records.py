@@ -29,21 +29,28 @@ Roles = dict[str, str | None]
 def read_records(path: files.PathLike, roles: Roles, labels: Collection[str], encoding: str) -> Iterator[Row]:
     """Each record's cells, in the order of `roles`. Known `labels` show their column in a table with no header."""
     table = Table(files.read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
-    name, lines, first = table.name, table.lines, "".join(line[:50] for line in table.opening).lstrip()
-    if re.match(r"\[\s*[{\[\]]", first):
-        items = enumerate(files.parse_json(files.join_document(lines, path), path), 1)
-        return ((number, json_fields(item, roles, f"{name}, item {number}")) for number, item in items)
-    if re.match(r'\{\s*"', first) or files.content_suffix(path) == ".jsonl":
-        records = ((n, files.parse_json(line, path, n)) for n, line in enumerate(lines, 1) if line.strip())
-        return ((number, json_fields(record, roles, f"{name}, line {number}")) for number, record in records)
-    if not first:
+    if (records := json_records(table)) is not None:
+        return ((number, json_fields(record, roles, where)) for number, where, record in records)
+    if not "".join(table.opening).strip():
         return iter(())
     layout = table.find_header(partial(_headed_columns, roles)) or _without_header(table, roles, labels)
     if titles := sum(
         bool(line.strip(f" {layout.delimiter}")) for line in table.opening[: max(0, layout.header_line - 1)]
     ):
-        log.warning(f"{name}: skipped {titles} line(s) above the header")
+        log.warning(f"{table.name}: skipped {titles} line(s) above the header")
     return ((number, [cells[column] for column in layout.columns]) for number, cells in table.rows(layout, Counter()))
+
+
+def json_records(table: Table) -> Iterator[tuple[int, str, Any]] | None:
+    """Each record of a JSON list or of JSON lines, with its number and where it stands. None for other text."""
+    first, path = "".join(line[:50] for line in table.opening).lstrip(), table.path
+    if re.match(r"\[\s*[{\[\]]", first):
+        items = enumerate(files.parse_json(files.join_document(table.lines, path), path), 1)
+        return ((number, f"{table.name}, item {number}", item) for number, item in items)
+    if re.match(r'\{\s*"', first) or files.content_suffix(path) == ".jsonl":
+        lines = ((number, line) for number, line in enumerate(table.lines, 1) if line.strip())
+        return ((n, f"{table.name}, line {n}", files.parse_json(line, path, n)) for n, line in lines)
+    return None
 
 
 def _plain(name: str) -> str:

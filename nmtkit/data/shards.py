@@ -15,8 +15,10 @@ from nmtkit import files, settings
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.protocols import Ints, Tokens
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
+CERTAIN = 1000
+"""In the field `chance`, the value for a row that every epoch draws."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,13 @@ class Ragged:
     @property
     def lengths(self) -> Ints:
         return np.diff(self.offsets)
+
+    def take(self, rows: Ints) -> "Ragged":
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
+        offsets = np.concatenate([[0], lengths.cumsum()])
+        return Ragged(
+            self.tokens[np.arange(offsets[-1]) + (self.offsets[rows] - offsets[:-1]).repeat(lengths)], offsets
+        )
 
     def padded(self, rows: Ints, pad: int, longest: int | None = None) -> Ints:
         """(rows, length). A sequence cut to `longest` keeps its last token, which is EOS."""

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -46,6 +47,16 @@ class Table:
 
     def commonest_delimiter(self, choices: str) -> str:
         return max(choices, key=lambda mark: sum(mark in line for line in self.opening))
+
+    def sample(self, delimiter: str, header_line: int) -> list[list[str]]:
+        """The opening rows below a header, as far as they can be read."""
+        rows = []
+        with suppress(NmtkitError):  # the opening may end inside a quoted cell; `rows` reports real faults
+            for _, cells in split_rows(self.opening[header_line:], delimiter, self.path):
+                while cells and not cells[-1].strip():
+                    cells.pop()
+                rows += [cells] * bool(cells)
+        return rows
 
     def rows(self, layout: Layout, skipped: Counter[str]) -> Iterator[Row]:
         """Every cell of the rows below the header. Other lines are counted in `skipped`."""

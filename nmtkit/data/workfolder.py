@@ -1,16 +1,19 @@
 """The work folder: cleaned text for each split, and a record of how it was made."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from nmtkit import files, settings
-from nmtkit.errors import NmtkitError, UsageError
+from nmtkit import files, limits, settings
+from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.text.normalize import Normalizer
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "work.json"
+DROPPED = "dropped.tsv"
 SPLITS = ("train", "valid", "test")
 
 Example = tuple[str, ...]
@@ -27,6 +30,16 @@ class Corpus:
     source_normalizer: Normalizer = field(default_factory=Normalizer)
     target_normalizer: Normalizer = field(default_factory=Normalizer)
     labels: tuple[str, ...] = ()
+    directions: tuple[tuple[str, ...], ...] = ()
+    """Each source and target language, if there is more than one pair of them."""
+    both_directions: bool = False
+    """Whether each stored pair is also learnt the other way round."""
+    weighted: bool = False
+
+    @property
+    def prefixes(self) -> dict[str, str]:
+        """The tag that asks for each direction's language."""
+        return {f"{source}-{target}".lower(): f">>{target.lower()}<< " for source, target in self.directions}
 
 
 @dataclass(frozen=True)
@@ -50,14 +63,36 @@ class WorkFolder:
     def files(self, split: str) -> list[Path]:
         return [self.path / f"{split}.{column}" for column in self.corpus.columns]
 
+    def all_files(self, split: str) -> list[Path]:
+        return self.files(split) + [self.path / "train.weight"] * (split == "train" and self.corpus.weighted)
+
     def splits(self) -> list[str]:
         return [split for split in SPLITS if split == "train" or self.files(split)[0].exists()]
 
     def examples(self, split: str) -> Iterator[Example]:
         return files.read_aligned(self.files(split)) if split in self.splits() else iter(())
 
+    def weighted_examples(self, split: str) -> Iterator[tuple[Example, float]]:
+        if self.all_files(split) == self.files(split):
+            return ((example, 1.0) for example in self.examples(split))
+        return ((row[:-1], self._weight(row[-1])) for row in files.read_aligned(self.all_files(split)))
+
+    def weights(self, split: str) -> Counter[float]:
+        paths = self.all_files(split)[len(self.corpus.columns) :]
+        return Counter(self._weight(line) for path in paths for line in files.read_lines(path)) or Counter([1.0])
+
+    def _weight(self, text: str) -> float:
+        with suppress(ValueError):
+            if 0 < float(text) <= limits.CORPUS_WEIGHT:
+                return float(text)
+        raise NmtkitError(
+            f"{self.path / 'train.weight'}: {excerpt(text)} is not above 0 and at most {limits.CORPUS_WEIGHT}"
+        )
+
     def digest(self, *splits: str) -> str:
-        return files.digest((path for split in splits or self.splits() for path in self.files(split)), self._hash_of)
+        paths = [path for split in splits or self.splits() for path in self.all_files(split)]
+        # The same text makes other examples in both directions.
+        return files.digest(paths, self._hash_of) + "-both" * self.corpus.both_directions
 
     @cached_property
     def _hash_of(self) -> Callable[[Path], bytes]:

@@ -37,7 +37,7 @@ class Runtime:
 class SearchOptions:
     search: str | None = option(None, "A strategy from `nmtkit list`.", metavar="NAME")
     beam: int | None = option(None, "Search with a beam of this width. Default for translating: 5.")
-    lenpen: float | None = option(None, "Rank by log-probability / length^LENPEN. Default: 1.")
+    lenpen: float | None = option(None, "Rank by log-probability / length^LENPEN. Default: the model's own, or 1.")
     temperature: float | None = option(None, "Above 1 flattens each step's distribution; below 1 sharpens it.")
     top_k: int | None = option(None, "Sample from the K likeliest tokens.", "--top-k", "--sampling-topk")
     top_p: float | None = option(None, "Sample from the likeliest tokens with this mass.", "--top-p", "--sampling-topp")

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
+import numpy as np
+
 from nmtkit.architectures import Family
 from nmtkit.data.overlap import loose
+from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
-from nmtkit.protocols import Tokens
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.chinese import rough_length
 from nmtkit.text.options import VocabularyOptions
@@ -29,6 +31,11 @@ class Task(ABC):
     @abstractmethod
     def describe(cls, options: PreprocessOptions) -> Corpus: ...
 
+    @classmethod
+    def describe_all(cls, each: Sequence[PreprocessOptions]) -> Corpus:
+        """For several corpora, each with its own options."""
+        return cls.describe(each[0])
+
     @abstractmethod
     def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
         """Cleaned examples. Whatever is left out is counted in `dropped`, under its reason."""
@@ -38,9 +45,7 @@ class Task(ABC):
         """The texts that the source vocabulary must cover, and those for the target one."""
 
     @abstractmethod
-    def encode(
-        self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
-    ) -> dict[str, Sequence[Tokens]]:
+    def encode(self, examples: Sequence[Example], vocabularies: Vocabularies, split: str) -> Fields:
         """The fields of a shard."""
 
     @property
@@ -51,6 +56,14 @@ class Task(ABC):
     def key(self, example: Example) -> str:
         """Examples with one key stay on one side of the validation split."""
         return loose(example[0])
+
+    def every_key(self, example: Example) -> Sequence[str]:
+        """No example that could give a held-out one away may share any of these with it."""
+        return [self.key(example)]
+
+    def directed(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """Stored examples as the model learns them."""
+        return iter(examples)
 
     def length(self, example: Example) -> int:
         return rough_length(example[0])
@@ -63,8 +76,9 @@ class Task(ABC):
         """Add to a new model folder whatever else its task derives from the corpus."""
 
 
-def with_eos(vocabulary: Vocabulary, texts: Sequence[str]) -> list[Tokens]:
-    return [[*ids, vocabulary.specials.eos] for ids in vocabulary.encode_all(texts)]
+def with_eos(vocabulary: Vocabulary, texts: Sequence[str]) -> Ragged:
+    tokens = vocabulary.encode_joined(texts)
+    return Ragged(tokens, np.concatenate([[0], np.flatnonzero(tokens == vocabulary.specials.eos) + 1]))
 
 
 def length_fault(texts: Sequence[str], options: PreprocessOptions) -> str | None:

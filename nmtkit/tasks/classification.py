@@ -8,9 +8,9 @@ from typing import ClassVar
 
 from nmtkit.data.labelled import NO_LABEL, read_labelled
 from nmtkit.data.overlap import SeenExamples, repeats
+from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError, excerpt
-from nmtkit.protocols import Tokens
 from nmtkit.tasks.base import Task, length_fault, with_eos
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.options import VocabularyOptions
@@ -48,9 +48,7 @@ class Classification(Task):
     def texts(self, example: Example) -> tuple[Sequence[str], Sequence[str]]:
         return example[:-1], ()
 
-    def encode(
-        self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
-    ) -> dict[str, Sequence[Tokens]]:
+    def encode(self, examples: Sequence[Example], vocabularies: Vocabularies, split: str) -> Fields:
         *texts, labels = zip(*examples, strict=True)
         ids = {label: index for index, label in enumerate(self.corpus.labels)}
         if unknown := set(labels) - ids.keys():
@@ -58,7 +56,7 @@ class Classification(Task):
         fields = {
             name: with_eos(vocabularies.source, own) for name, own in zip(("source", "pair"), texts, strict=False)
         }
-        return {**fields, "label": [[ids[label]] for label in labels]}
+        return {**fields, "label": Ragged.of([[ids[label]] for label in labels])}
 
     def findings(self, examples: Iterable[Example]) -> list[str]:
         duplicates, conflicts = repeats(examples)

@@ -2,22 +2,21 @@
 
 import logging
 import math
-import tempfile
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import groupby, islice
+from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from nmtkit import files, limits, progress, settings
+from nmtkit import files, limits, settings
 from nmtkit.data import shards
-from nmtkit.data.shards import Fields, Manifest, Ragged, ShardSet, Split
+from nmtkit.data.shards import Manifest, ShardSet, Split
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.tasks.augmentation import Augmenter
 from nmtkit.tasks.base import Task
+from nmtkit.tasks.binarizing import SplitWriter
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies, Vocabulary
@@ -29,8 +28,7 @@ FORMAT = 1
 SHARD_BYTES = 24 << 20
 """Text in one shard; training holds two."""
 _ORIGIN = "origin.json"
-_CHUNK = 4096
-_NUMBER_FIELDS = ("label", "given")
+_AUGMENTER_BYTES = 5 << 20
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,9 @@ class Encoding:
 
     work: WorkFolder
     root: Path
-    source_prefix: str = ""
-    """Put before each source that lacks it, for a model that is told its task that way."""
+    prefixes: Mapping[str, str] | None = None
+    """For each direction, what goes before a source that lacks it. By default, the corpus's own tags."""
+    augment: bool = False
 
     @cached_property
     def task(self) -> Task:
@@ -75,9 +74,11 @@ class Encoding:
         if task.symbols and options.type != "char":
             raise UsageError(f"the {task.corpus.task} task needs --type char")
 
+        tags = sorted({prefix.strip() for prefix in task.corpus.prefixes.values()}) * (options.type != "char")
+
         def learn_from(*sides: int) -> Vocabulary:
-            texts = (t for e in self.work.examples("train") for side in sides for t in task.texts(e)[side])
-            return learn_vocabulary(texts, options, task.symbols, known)
+            texts = (t for e, _ in self.examples("train") for side in sides for t in task.texts(e)[side])
+            return learn_vocabulary(texts, options, task.symbols or tags, known)
 
         if options.joined or task.family != "translation":
             joined = learn_from(0, 1)
@@ -123,80 +124,37 @@ class Encoding:
             special = {"target": len(vocabularies.target), "label": len(self.work.corpus.labels)}
             special["given"] = limits.SEQUENCE_TOKENS
             bounds = {name: special.get(name, len(vocabularies.source)) for name in splits["train"].tokens}
+            bounds |= {"chance": shards.CERTAIN + 1} if self.work.corpus.weighted else {}
             Manifest(*self._digests(), bounds, splits).save(scratch)
         return ShardSet.open(folder)
 
-    def _prefixed(self, example: Example) -> Example:
-        return self.source_prefix + example[0].removeprefix(self.source_prefix), *example[1:]
+    def examples(self, split: str) -> Iterator[tuple[Example, float]]:
+        """As the model learns them, with their weights: in each direction, augmented, and after their prefixes."""
+        prefixes = self.work.corpus.prefixes if self.prefixes is None else self.prefixes
+        augmenter = self._augmenter() if self.augment and split == "train" else None
+        for weight, group in groupby(self.work.weighted_examples(split), itemgetter(1)):
+            for example in self.task.directed(map(itemgetter(0), group)):
+                variant = augmenter and augmenter.variant(example)
+                for each in (example, variant) if variant else (example,):
+                    prefix = prefixes.get(each[2]) if prefixes else None
+                    yield (prefix + each[0].removeprefix(prefix), *each[1:]) if prefix else each, weight
+
+    def _augmenter(self) -> Augmenter:
+        step = math.ceil(self._text_bytes("train") / _AUGMENTER_BYTES)
+        return Augmenter(self.task.directed(islice(self.work.examples("train"), 0, None, max(1, step))))
+
+    def _text_bytes(self, split: str) -> int:
+        return sum(path.stat().st_size for path in self.work.files(split))
 
     def _digests(self) -> tuple[str, str]:
         return self.work.digest(), Vocabularies.digest(self.vocabulary_folder)
 
     def _write_split(self, split: str, vocabularies: Vocabularies, folder: Path, shard_bytes: int) -> Split:
-        count = math.ceil(sum(path.stat().st_size for path in self.work.files(split)) / shard_bytes)
-        tally, written = _Tally(vocabularies), 0
-        with progress.bar(desc=f"binarizing {split}", unit=" examples") as bar:
-            for shard in _round_robin(map(self._prefixed, self.work.examples(split)), count, folder):
-                parts = []
-                while chunk := list(islice(shard, _CHUNK)):
-                    parts.append(tally.add(self.task, chunk, split))
-                    bar.update(len(chunk))
-                if parts and (fields := shards.join_fields(parts)) and all(len(f.tokens) for f in fields.values()):
-                    shards.write_shard(shards.shard_path(folder, split, written), fields)
-                    written += 1
-        if split == "train" and not written:
+        weights = self.work.weights(split)
+        copies = sum(math.ceil(weight) * count for weight, count in weights.items()) / weights.total()
+        size = self._text_bytes(split) * copies * (1 + self.work.corpus.both_directions)
+        writer = SplitWriter(self.task, vocabularies, split, has_chances=self.work.corpus.weighted)
+        written = writer.write(self.examples(split), math.ceil(size / shard_bytes), folder)
+        if split == "train" and not written.shards:
             raise NmtkitError(f"{self.work.files(split)[0]} has no examples to train on")
-        return tally.conclude(split, written)
-
-
-def _round_robin(examples: Iterator[Example], count: int, folder: Path) -> Iterable[Iterator[Example]]:
-    """Spread examples over `count` shards in turn, so that each is a fair sample even of a sorted corpus."""
-    if count <= 1:
-        yield examples
-        return
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        paths = [Path(scratch, str(index)) for index in range(count)]
-        columns = 0
-        while chunk := list(islice(examples, count * 512)):
-            columns = len(chunk[0])
-            for index, path in enumerate(paths):
-                with path.open("a", encoding="utf-8", newline="\n") as file:
-                    file.writelines(text + "\n" for example in chunk[index::count] for text in example)
-        for path in paths:
-            yield zip(*[files.read_lines(path)] * columns, strict=True)
-
-
-class _Tally:
-    """Encodes examples while counting their lengths and unknown tokens."""
-
-    def __init__(self, vocabularies: Vocabularies) -> None:
-        self.vocabularies = vocabularies
-        self.lengths: dict[str, Counter[int]] = {}
-        self.examples = self.unknown = self.overlong = 0
-
-    def add(self, task: Task, examples: list[Example], split: str) -> Fields:
-        encoded = task.encode(examples, self.vocabularies, split)
-        fits = [max(map(len, row)) <= limits.SEQUENCE_TOKENS for row in zip(*encoded.values(), strict=True)]
-        self.examples += sum(fits)
-        self.overlong += len(fits) - sum(fits)
-        fields = {}
-        for name, rows in encoded.items():
-            fields[name] = field = Ragged.of([row for row, fit in zip(rows, fits, strict=True) if fit])
-            self.lengths.setdefault(name, Counter()).update(field.lengths.tolist())
-            if name not in _NUMBER_FIELDS:
-                self.unknown += int((field.tokens == self.vocabularies.source.specials.unk).sum())
-        return fields
-
-    def conclude(self, split: str, shard_count: int) -> Split:
-        tokens, longest = {}, {}
-        for name, counts in self.lengths.items():
-            tokens[name] = sum(length * count for length, count in counts.items())
-            ordered = sorted(counts) or [0]
-            covered = np.cumsum([counts[length] for length in ordered])
-            longest[name] = ordered[int(np.searchsorted(covered, 0.999 * covered[-1]))]
-        if self.unknown:
-            share = self.unknown / sum(tokens.values())
-            log.warning(f"{split}: {self.unknown:,} tokens ({share:.2%}) are unknown to the vocabulary")
-        if self.overlong:
-            log.warning(f"{split}: dropped {self.overlong:,} examples of over {limits.SEQUENCE_TOKENS} tokens")
-        return Split(shard_count, self.examples, tokens, longest)
+        return written

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from nmtkit import files, limits
+from nmtkit.data.shards import Fields
 from nmtkit.data.workfolder import Corpus, Example
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Tokens
 from nmtkit.tasks.base import Task, with_eos
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.options import VocabularyOptions
@@ -39,9 +39,7 @@ class LanguageModelling(Task):
         except json.JSONDecodeError as error:
             raise NmtkitError("a passage in the work folder is not a JSON string; run preprocess again") from error
 
-    def encode(
-        self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
-    ) -> dict[str, Sequence[Tokens]]:
+    def encode(self, examples: Sequence[Example], vocabularies: Vocabularies, split: str) -> Fields:
         return {"target": with_eos(vocabularies.target, [self.texts(example)[1][0] for example in examples])}
 
 

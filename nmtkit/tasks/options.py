@@ -5,6 +5,7 @@ from typing import Literal
 
 from nmtkit import limits
 from nmtkit.data.options import TableOptions
+from nmtkit.errors import UsageError
 from nmtkit.settings import option, require_range
 from nmtkit.text.normalize import Normalizer
 
@@ -16,6 +17,17 @@ class PreprocessOptions:
     task: TaskName = option("translation", "What the data is for.")
     source_lang: str | None = option(None, "Source language.", "--source-lang", "-s", metavar="CODE")
     target_lang: str | None = option(None, "Target language.", "--target-lang", "-t", metavar="CODE")
+    both_directions: bool = option(False, "Also learn each pair the other way round, in the same model.")
+    swap: bool = option(False, "Read the columns the other way round: the target comes first.")
+    source_column: str | None = option(None, "The source's column or JSON field: a name, or a number from 1.")
+    target_column: str | None = option(None, "The target's.")
+    synthetic: tuple[str, ...] = option(
+        (), "Machine-made pairs, either way round, which never enter validation. Repeatable.", metavar="PATH"
+    )
+    clean: bool = option(False, "Drop noisy pairs, and list them with their reasons in dropped.tsv.")
+    clean_model: str | None = option(
+        None, "With --clean: also drop what this translator finds unrelated.", metavar="MODEL"
+    )
     encoding: str = option("utf-8", "The encoding of the input.", metavar="NAME")
     lowercase: bool | None = option(None, "Default: only for nli and classify.", "--lowercase/--keep-case")
     split_punctuation: bool = option(False, "Put spaces around , . ! and ?")
@@ -35,6 +47,11 @@ class PreprocessOptions:
         require_range(self, "max_length", self.min_length, limits.SEQUENCE_TOKENS)
         require_range(self, "min_length max_ratio max_examples line_length", 1)
         require_range(self, "valid_size seed", 0)
+        if self.clean_model and not self.clean:
+            raise UsageError("--clean-model needs --clean")
+        for name in ("both_directions", "swap", "source_column", "target_column", "synthetic", "clean"):
+            if getattr(self, name) and self.task != "translation":
+                raise UsageError(f"--{name.replace('_', '-')} is for translation, not --task {self.task}")
 
     def normalizer(self, fold: Literal["none", "apostrophes", "marks"]) -> Normalizer:
         return Normalizer(fold, bool(self.lowercase), self.split_punctuation, self.simplify)

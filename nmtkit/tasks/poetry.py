@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nmtkit.data.poems import RawPoem, read_poems
+from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Tokens
 from nmtkit.tasks.base import Task
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.chinese import HAN, is_han, simplified
@@ -79,9 +79,7 @@ class Poetry(Task):
     def texts(self, example: Example) -> tuple[Sequence[str], Sequence[str]]:
         return (), example[:1]
 
-    def encode(
-        self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
-    ) -> dict[str, Sequence[Tokens]]:
+    def encode(self, examples: Sequence[Example], vocabularies: Vocabularies, split: str) -> Fields:
         vocabulary = vocabularies.target
         if not isinstance(vocabulary, ListVocabulary) or self.symbols[0] not in vocabulary.ids:
             raise NmtkitError("poems need a vocabulary that was built for poems")
@@ -95,7 +93,7 @@ class Poetry(Task):
             ]
             targets.append([*prompt, *vocabulary.encode(text), vocabulary.specials.eos])
             given.append([len(prompt)])
-        return {"target": targets, "given": given}
+        return {"target": Ragged.of(targets), "given": Ragged.of(given)}
 
     def write_extras(self, work: WorkFolder, model_folder: Path) -> None:
         def lines() -> Iterator[str]:

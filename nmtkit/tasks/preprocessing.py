@@ -1,27 +1,33 @@
-"""From raw files to a work folder, streaming, with a validation split that does not leak."""
+"""From raw files to a work folder, streaming."""
 
-import hashlib
-import heapq
 import random
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from nmtkit import limits, progress
+from nmtkit import limits, progress, settings
+from nmtkit.data.corpora import CorpusFile
 from nmtkit.data.labelled import in_usual_order
-from nmtkit.data.workfolder import RECORD, SPLITS, Example, WorkFolder
-from nmtkit.errors import NmtkitError
+from nmtkit.data.workfolder import DROPPED, RECORD, SPLITS, Example, WorkFolder
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.tasks import splitting
 from nmtkit.tasks.base import Task
 from nmtkit.tasks.lookup import task_class
 from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.tasks.translation import TranslationTask
+
+if TYPE_CHECKING:
+    from nmtkit.tasks.cleaning import Scorer
 
 _SAMPLES = 3
-_DEFAULT_VALID_SIZE = 1000
-_DEFAULT_VALID_SHARE = 0.05
+
+Inputs = Mapping[str, Sequence[CorpusFile]]
+"""The corpora of `train`, `valid`, `test` and `synthetic`."""
 
 
 @dataclass
@@ -34,17 +40,23 @@ class Summary:
     findings: list[str] = field(default_factory=list)
 
 
-def preprocess(inputs: Mapping[str, str], destination: Path, options: PreprocessOptions) -> Summary:
-    """`inputs` has the path for each split. Nothing in `destination` changes unless all is well."""
+def preprocess(inputs: Inputs, destination: Path, options: PreprocessOptions, scorer: "Scorer | None") -> Summary:
+    """Nothing in `destination` changes unless all is well."""
     kind = task_class(options.task)
-    task = kind(kind.describe(options))
-    _refuse_overwriting(WorkFolder(destination, task.corpus), inputs.values())
+    if kind is TranslationTask:
+        inputs = {name: [file for corpus in own for file in corpus.files_within()] for name, own in inputs.items()}
+    if any(corpus.weight != 1 for split in ("valid", "test") for corpus in inputs[split]):
+        raise UsageError("only training corpora have weights")
+    trained = [*inputs["train"], *inputs["synthetic"]]
+    corpus = kind.describe_all([settings.update(options, own.overrides) for own in trained])
+    task = kind(replace(corpus, weighted=any(own.weight != 1 for own in trained)))
+    _refuse_overwriting(WorkFolder(destination, task.corpus), [own.path for own in chain(*inputs.values())], options)
     is_new = not destination.exists()
     destination.mkdir(parents=True, exist_ok=True)
     try:
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=destination) as scratch:
             draft = WorkFolder(Path(scratch), task.corpus)
-            summary = _fill(draft, task, inputs, options)
+            summary = _Filler(draft, task, options).fill(inputs, scorer)
             _publish(_with_labels(draft, task), destination)
     finally:
         if is_new and not any(destination.iterdir()):
@@ -52,90 +64,89 @@ def preprocess(inputs: Mapping[str, str], destination: Path, options: Preprocess
     return summary
 
 
-def _refuse_overwriting(work: WorkFolder, inputs: Iterable[str]) -> None:
-    read = {Path(name).resolve() for path in inputs for name in (path, *(f"{path}.{c}" for c in work.corpus.columns))}
-    earlier = WorkFolder.open(work.path) if (work.path / RECORD).exists() else None
-    for split in SPLITS:
-        for path in work.files(split):
-            ours = earlier is not None and path in earlier.files(split)
-            if path.exists() and (path.resolve() in read or not ours):
-                raise NmtkitError(f"preprocessing would overwrite {path}; choose another --destdir")
+def _refuse_overwriting(work: WorkFolder, inputs: Iterable[str], options: PreprocessOptions) -> None:
+    extensions = {*work.corpus.columns, *chain(*work.corpus.directions)}
+    read = {Path(name).resolve() for path in inputs for name in (path, *(f"{path}.{c}" for c in extensions))}
+    earlier = _owned(WorkFolder.open(work.path)) if (work.path / RECORD).exists() else []
+    written = [path for path in _owned(work) if options.clean or path.name != DROPPED]
+    for path in (*written, *earlier):
+        if path.exists() and (path.resolve() in read or path not in earlier):
+            raise NmtkitError(f"preprocessing would overwrite {path}; choose another --destdir")
 
 
-def _fill(draft: WorkFolder, task: Task, inputs: Mapping[str, str], options: PreprocessOptions) -> Summary:
-    summary = Summary()
-    for split, path in inputs.items():
-        dropped = summary.dropped[split] = Counter()
-        # Filtering a test set by length would flatter the model.
-        lenient = replace(options, min_length=1, max_length=limits.SEQUENCE_TOKENS, max_ratio=None)
-        examples = task.read(path, lenient if split == "test" else options, dropped)
-        if split == "train":
-            examples = _observed(islice(examples, options.max_examples), task, summary, options.seed)
-        labelled = ((split, example) for example in progress.bar(examples, desc=split, unit=" examples"))
-        summary.kept |= _write(draft, labelled)
-        if split not in summary.kept:
-            reasons = ", ".join(f"{reason}: {count}" for reason, count in dropped.items())
-            raise NmtkitError(f"{path}: no usable examples" + (f" ({reasons})" if reasons else ""))
-    if "valid" not in inputs:
-        summary.kept |= _split_off_validation(draft, task, summary.kept["train"], options)
-    summary.findings += _overlaps(draft, task, [split for split in inputs if split != "train"])
-    for split in draft.splits():
-        summary.findings += [f"{split}: {finding}" for finding in task.findings(draft.examples(split))]
-    return summary
+def _owned(work: WorkFolder) -> list[Path]:
+    return [*(path for split in SPLITS for path in work.all_files(split)), work.path / DROPPED]
 
 
-def _observed(examples: Iterable[Example], task: Task, summary: Summary, seed: int) -> Iterator[Example]:
-    generator = random.Random(seed)
-    for seen, example in enumerate(examples, 1):
-        summary.lengths[task.length(example)] += 1
-        if (slot := int(generator.random() * seen)) < _SAMPLES:  # reservoir sampling
-            full = len(summary.samples) == _SAMPLES
-            summary.samples[slot : slot + full] = [example]
-        yield example
+@dataclass
+class _Filler:
+    draft: WorkFolder
+    task: Task
+    options: PreprocessOptions
+    summary: Summary = field(default_factory=Summary)
 
+    def fill(self, inputs: Inputs, scorer: "Scorer | None") -> Summary:
+        draft, task, summary = self.draft, self.task, self.summary
+        given = [split for split in SPLITS[1:] if inputs[split]]
+        summary.kept, summary.dropped = {"train": 0}, {split: Counter() for split in ("train", *given)}
+        for split in given:  # first, so that cleaning knows what to keep out of training
+            summary.kept |= splitting.write(draft, self._rows(split, inputs[split]))
+        with ExitStack() as stack:
+            if self.options.clean and isinstance(task, TranslationTask):
+                from nmtkit.tasks.cleaning import Cleaner
 
-def _write(work: WorkFolder, examples: Iterable[tuple[str, Example]]) -> Counter[str]:
-    counts: Counter[str] = Counter()
-    with ExitStack() as stack:
-        outputs = {}
-        for split, example in examples:
-            if split not in outputs:
-                opened = (path.open("w", encoding="utf-8", newline="\n") for path in work.files(split))
-                outputs[split] = [stack.enter_context(file) for file in opened]
-            for file, text in zip(outputs[split], example, strict=True):
-                file.write(text + "\n")
-            counts[split] += 1
-    return counts
+                task.cleaner = stack.enter_context(Cleaner(draft.path, chain(*map(draft.examples, given)), scorer))
+            real = self._observed(islice(self._rows("train", inputs["train"]), self.options.max_examples))
+            summary.kept |= splitting.write(draft, chain(real, self._rows("synthetic", inputs["synthetic"])))
+        counts = summary.lengths.total(), summary.kept["train"]
+        summary.kept |= splitting.hold_out(draft, task, self.options, *counts, summary.dropped["train"])
+        summary.findings += self._overlaps(given)
+        for split in draft.splits():
+            summary.findings += [f"{split}: {finding}" for finding in task.findings(draft.examples(split))]
+        return summary
 
+    def _rows(self, name: str, corpora: Sequence[CorpusFile]) -> Iterator[splitting.Row]:
+        split = "train" if name == "synthetic" else name
+        for corpus in corpora:
+            count, dropped = 0, Counter[str]()
+            try:
+                for example in progress.bar(self._read(name, corpus, dropped), desc=name, unit=" examples"):
+                    count += 1
+                    yield split, example, corpus.weight
+            finally:  # also when --max-examples stops the reading
+                self.summary.dropped[split] += dropped
+            if not count:
+                reasons = ", ".join(f"{reason}: {n}" for reason, n in dropped.items())
+                raise NmtkitError(f"{corpus.path}: no usable examples" + (f" ({reasons})" if reasons else ""))
+            if len(corpora) > 1 or name == "synthetic" or corpus.weight != 1:
+                weight = f", weight {corpus.weight:g}" * (corpus.weight != 1)
+                self.summary.findings.append(f"{name}: {count:,} from {corpus.path}{weight}")
 
-def _split_off_validation(draft: WorkFolder, task: Task, total: int, options: PreprocessOptions) -> Counter[str]:
-    """Hold out the examples whose keys hash lowest, so equal keys always fall together."""
-    size = options.valid_size
-    if size is None:
-        size = min(_DEFAULT_VALID_SIZE, int(total * _DEFAULT_VALID_SHARE))
-    if not size:
-        return Counter()
+    def _read(self, name: str, corpus: CorpusFile, dropped: Counter[str]) -> Iterator[Example]:
+        task, shared = self.task, replace(self.options, swap=False) if name == "synthetic" else self.options
+        options = settings.update(shared, corpus.overrides)
+        if name == "test":  # filtering a test set by length would flatter the model
+            options = replace(options, min_length=1, max_length=limits.SEQUENCE_TOKENS, max_ratio=None)
+        if name == "synthetic" and isinstance(task, TranslationTask):
+            return task.read_synthetic(corpus.path, options, dropped)
+        return task.read(corpus.path, options, dropped)
 
-    def rank(example: Example) -> bytes:
-        return hashlib.blake2b(f"{options.seed} {task.key(example)}".encode(), digest_size=8).digest()
+    def _observed(self, rows: Iterable[splitting.Row]) -> Iterator[splitting.Row]:
+        generator, summary = random.Random(self.options.seed), self.summary
+        for seen, row in enumerate(rows, 1):
+            summary.lengths[self.task.length(row[1])] += 1
+            if (slot := int(generator.random() * seen)) < _SAMPLES:  # reservoir sampling
+                full = len(summary.samples) == _SAMPLES
+                summary.samples[slot : slot + full] = [row[1]]
+            yield row
 
-    whole = WorkFolder(draft.path / "whole", draft.corpus)
-    whole.path.mkdir()
-    for path in draft.files("train"):
-        path.rename(whole.path / path.name)
-    threshold = heapq.nsmallest(size, map(rank, whole.examples("train")))[-1]
-    counts = _write(draft, (("valid" if rank(e) <= threshold else "train", e) for e in whole.examples("train")))
-    if not counts["train"]:
-        raise NmtkitError(f"holding out {size} of {total} examples leaves none to train on; lower --valid-size")
-    return counts
-
-
-def _overlaps(draft: WorkFolder, task: Task, splits: list[str]) -> Iterator[str]:
-    for split in splits:
-        held_out = Counter(map(task.key, draft.examples(split)))
-        shared = {key for key in map(task.key, draft.examples("train")) if key in held_out}
-        if count := sum(held_out[key] for key in shared):
-            yield f"{split}: {count:,} examples overlap with the training data (the same {task.key_name})"
+    def _overlaps(self, splits: list[str]) -> Iterator[str]:
+        task = self.task
+        for split in splits:
+            held_out = Counter(map(task.key, self.draft.examples(split)))
+            shared = {key for key in map(task.key, self.draft.examples("train")) if key in held_out}
+            if count := sum(held_out[key] for key in shared):
+                yield f"{split}: {count:,} examples overlap with the training data (the same {task.key_name})"
 
 
 def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
@@ -150,9 +161,8 @@ def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
 
 def _publish(draft: WorkFolder, destination: Path) -> None:
     if (destination / RECORD).exists():
-        earlier = WorkFolder.open(destination)
-        for path in (path for split in SPLITS for path in earlier.files(split)):
+        for path in _owned(WorkFolder.open(destination)):
             path.unlink(missing_ok=True)
     replace(draft, path=destination).save()
-    for path in [path for split in draft.splits() for path in draft.files(split)]:
+    for path in filter(Path.exists, _owned(draft)):
         path.replace(destination / path.name)

@@ -1,52 +1,132 @@
-"""Translation: sentence pairs."""
+"""Translation: sentence pairs, in one direction or several."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from nmtkit.data.parallel import read_pairs
+from nmtkit.data.overlap import loose
+from nmtkit.data.pairs.base import Languages, Pair, PairFile
+from nmtkit.data.parallel import in_order
+from nmtkit.data.shards import Fields
 from nmtkit.data.workfolder import Corpus, Example
-from nmtkit.errors import UsageError
-from nmtkit.protocols import Tokens
+from nmtkit.errors import NmtkitError, UsageError, excerpt
+from nmtkit.tasks import orientation
 from nmtkit.tasks.base import Task, length_fault, with_eos
 from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.text.languages import same_language
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
 
+if TYPE_CHECKING:
+    from nmtkit.tasks.cleaning import Cleaner
+
 
 class TranslationTask(Task):
+    """An example is a source and a target. With several pairs of languages, their codes follow: `en fr`."""
+
     family = "translation"
     default_arch = "transformer"
     default_vocabulary = VocabularyOptions("bpe")
     key_name = "source"
 
+    def __init__(self, corpus: Corpus) -> None:
+        super().__init__(corpus)
+        self.cleaner: Cleaner | None = None
+        self._real: dict[Languages, list[Pair]] = defaultdict(list)
+
     @classmethod
     def describe(cls, options: PreprocessOptions) -> Corpus:
-        source, target = options.source_lang, options.target_lang
-        if not source or not target:
-            raise UsageError("translation needs both languages, as in -s en -t fr")
-        if source.lower() == target.lower():
-            raise UsageError("the two languages name the two files, so they must differ")
-        for code in (source, target):
-            if not re.fullmatch(r"[\w-]+", code):
-                raise UsageError(f"a language code has only letters, digits, - and _, unlike {code!r}")
+        source, target = _languages(options)
         normalizers = options.normalizer("marks"), options.normalizer("apostrophes")
         return Corpus("translation", (source, target), source, target, *normalizers)
 
+    @classmethod
+    def describe_all(cls, each: Sequence[PreprocessOptions]) -> Corpus:
+        pairs: list[Languages] = []
+        for options in each:
+            pairs += [_as_first_spelt(_languages(options), pairs)]
+        corpus, pairs = cls.describe(each[0]), list(dict.fromkeys(pairs))
+        directions = [way for pair in pairs for way in (pair, pair[::-1])[: 1 + each[0].both_directions]]
+        return replace(
+            corpus,
+            columns=corpus.columns if len(pairs) == 1 else ("source", "target", "languages"),
+            directions=tuple(dict.fromkeys(directions)) if len(directions) > 1 else (),
+            both_directions=each[0].both_directions,
+        )
+
     def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
+        file = _pair_file(path, options, dropped)
+        for example in self._kept(in_order(file, options.swap), file, options):
+            if len(self._real[file.languages]) < orientation.SAMPLE:
+                self._real[file.languages].append(example)
+            yield example
+
+    def read_synthetic(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
+        file = _pair_file(path, options, dropped)
+        real = self._real[file.languages] or [pair[1::-1] for pair in self._real[file.languages[::-1]]]
+        pairs = in_order(file, options.swap) if options.swap or not real else orientation.like_real_pairs(file, real)
+        return self._kept(pairs, file, options)
+
+    def _kept(self, pairs: Iterator[Pair], file: PairFile, options: PreprocessOptions) -> Iterator[Example]:
+        corpus, cleaner = self.corpus, self.cleaner
+        # A side that is also written keeps its typography until it is read as a source.
+        normalize = corpus.target_normalizer if corpus.both_directions else corpus.source_normalizer
+        label = [" ".join(_as_first_spelt(file.languages, corpus.directions))] * (len(corpus.columns) - 2)
+        for raw, fault in cleaner.judge(pairs, file.languages) if cleaner else ((pair, None) for pair in pairs):
+            pair = normalize(raw[0]), corpus.target_normalizer(raw[1])
+            if not (fault := fault or length_fault(pair, options)):
+                yield *pair, *label
+                continue
+            file.skipped[fault] += 1
+            if cleaner:
+                cleaner.report(raw, fault, file.name)
+
+    def every_key(self, example: Example) -> Sequence[str]:
+        return loose(example[0]), loose(example[1])
+
+    def directed(self, examples: Iterable[Example]) -> Iterator[Example]:
+        """A source, its target and their direction, such as `en-fr`."""
         corpus = self.corpus
-        for source, target in read_pairs(path, (corpus.columns[0], corpus.columns[1]), options.encoding, dropped):
-            pair = corpus.source_normalizer(source), corpus.target_normalizer(target)
-            if fault := length_fault(pair, options):
-                dropped[fault] += 1
+        known = {" ".join(pair): pair for pair in corpus.directions}
+        for first, second, *label in examples:
+            if label and label[0] not in known:
+                raise NmtkitError(f"the work folder has the new languages {excerpt(label[0])}; run preprocess again")
+            source, target = known[label[0]] if label else (corpus.source_lang, corpus.target_lang)
+            if corpus.both_directions:
+                yield corpus.source_normalizer(first), second, f"{source}-{target}".lower()
+                yield corpus.source_normalizer(second), first, f"{target}-{source}".lower()
             else:
-                yield pair
+                yield first, second, f"{source}-{target}".lower()
 
     def texts(self, example: Example) -> tuple[Sequence[str], Sequence[str]]:
-        return example[:1], example[1:]
+        return example[:1], example[1:2]
 
-    def encode(
-        self, examples: Sequence[Example], vocabularies: Vocabularies, split: str
-    ) -> dict[str, Sequence[Tokens]]:
-        sources, targets = zip(*examples, strict=True)
+    def encode(self, examples: Sequence[Example], vocabularies: Vocabularies, split: str) -> Fields:
+        sources, targets, *_ = zip(*examples, strict=True)
         return {"source": with_eos(vocabularies.source, sources), "target": with_eos(vocabularies.target, targets)}
+
+
+def _languages(options: PreprocessOptions) -> Languages:
+    source, target = options.source_lang, options.target_lang
+    if not source or not target:
+        raise UsageError("translation needs both languages, as in -s en -t fr")
+    if source.lower() == target.lower():
+        raise UsageError("the two languages name the two files, so they must differ")
+    for code in (source, target):
+        if not re.fullmatch(r"[\w-]+", code):
+            raise UsageError(f"a language code has only letters, digits, - and _, unlike {code!r}")
+    return source, target
+
+
+def _as_first_spelt(languages: Languages, earlier: Iterable[Sequence[str]]) -> Languages:
+    """So that `zh` and `cmn` make one direction. Codes with regions, such as `zh-TW`, stay apart."""
+    plain = [code for pair in earlier for code in pair if code.isalpha()]
+    source, target = (next((c for c in plain if own.isalpha() and same_language(c, own)), own) for own in languages)
+    return source, target
+
+
+def _pair_file(path: str, options: PreprocessOptions, dropped: Counter[str]) -> PairFile:
+    columns = options.source_column, options.target_column
+    return PairFile(path, _languages(options), options.encoding, dropped, columns)

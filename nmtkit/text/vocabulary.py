@@ -1,12 +1,17 @@
 """Text to ids and back: SentencePiece subwords, words or characters."""
 
 from abc import ABC, abstractmethod
+from array import array
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 import sentencepiece
+from numpy.typing import NDArray
 
 from nmtkit import files, settings
 from nmtkit.errors import NmtkitError, UsageError
@@ -15,6 +20,7 @@ from nmtkit.text import chinese
 from nmtkit.text.options import SPECIAL_TOKENS
 
 FORMAT = 1
+_CACHED_WORDS, _LONGEST_CACHED = 400_000, 24
 
 
 @dataclass(frozen=True)
@@ -45,6 +51,11 @@ class Vocabulary(ABC):
 
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return [self.encode(text) for text in texts]
+
+    def encode_joined(self, texts: Sequence[str]) -> NDArray[np.int32]:
+        """The texts end to end, each with its EOS."""
+        rows = ([*ids, self.specials.eos] for ids in self.encode_all(texts))
+        return np.fromiter(chain.from_iterable(rows), np.int32)
 
     def spell(self, text: str) -> list[str]:
         """The text behind each id of `encode`, even where the id is `<unk>`."""
@@ -115,6 +126,18 @@ class SubwordVocabulary(Vocabulary):
     def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
         return super().encode_all(texts) if self._tokens else self._pieces.encode(list(texts))
 
+    def encode_joined(self, texts: Sequence[str]) -> NDArray[np.int32]:
+        """No piece spans a space, so each word is encoded once, which is several times faster on a corpus."""
+        joined = " \n ".join(texts) + " \n"
+        is_plain = joined.count("\n") == len(texts) and "  " not in joined and not joined.startswith(" ")
+        if self._tokens or not is_plain or len(joined) > _LONGEST_CACHED * joined.count(" "):
+            return super().encode_joined(texts)
+        return np.frombuffer(b"".join(map(self._words.__getitem__, joined.split(" "))), np.int32)
+
+    @cached_property
+    def _words(self) -> "_WordCache":
+        return _WordCache(self)
+
     def spell(self, text: str) -> list[str]:
         first, _, rest = text.partition(" ")
         if first.startswith(">>") and first in self._ids:  # Marian's target language: >>fra<<
@@ -132,6 +155,21 @@ class SubwordVocabulary(Vocabulary):
     def save(self, folder: Path, name: str) -> None:
         files.write_bytes(folder / f"{name}.spm", self._model)
         self._write(folder, name, _Stored("subword", self.specials, self._tokens))
+
+
+class _WordCache(dict[str, bytes]):
+    """Each word's ids. A line break stands for EOS."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+
+    def __missing__(self, word: str) -> bytes:
+        ids = array("i", [self._vocabulary.specials.eos] if word == "\n" else self._vocabulary.encode(word)).tobytes()
+        if len(self) > _CACHED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = ids
+        return ids
 
 
 def _load(folder: Path, name: str) -> Vocabulary:

@@ -24,10 +24,10 @@ def learn_vocabulary(
 ) -> Vocabulary:
     """`symbols` are always listed; `known` words, which have vectors, need no `min_freq`."""
     if options.type in ("bpe", "unigram"):
-        return _learn_subwords(texts, options)
+        return _learn_subwords(texts, options, symbols)
     counts = _count(texts, options.type)
     ranked = sorted(counts, key=lambda token: (-counts[token], token))
-    tokens = [*symbols, *(t for t in ranked if counts[t] >= options.min_freq or t in known)]
+    tokens = [*symbols, *(t for t in ranked if (counts[t] >= options.min_freq or t in known) and t not in symbols)]
     tokens += sorted(set(known) - set(tokens))
     size = (options.size or limits.VOCABULARY) - len(SPECIAL_TOKENS)
     return ListVocabulary("word" if options.type == "word" else "char", tokens[: max(size, len(symbols))])
@@ -64,7 +64,7 @@ def _automatic_size(characters: int, alphabet: int) -> int:
     return pieces + max(0, alphabet - _ALPHABET_ALLOWANCE)
 
 
-def _learn_subwords(texts: Iterable[str], options: VocabularyOptions) -> Vocabulary:
+def _learn_subwords(texts: Iterable[str], options: VocabularyOptions, symbols: Sequence[str]) -> Vocabulary:
     sample, characters = _sample(texts, options.seed)
     alphabet = Counter("".join(sample))
     # The rarest characters are left to byte fallback, which the model thereby learns to use.
@@ -81,6 +81,7 @@ def _learn_subwords(texts: Iterable[str], options: VocabularyOptions) -> Vocabul
             hard_vocab_limit=False,
             character_coverage=coverage,
             byte_fallback=True,
+            user_defined_symbols=[f"▁{symbol}" for symbol in symbols],
             split_digits=True,  # so that any number can be copied
             normalization_rule_name="identity",
             remove_extra_whitespaces=False,

@@ -23,6 +23,9 @@ class TrainOptions:
     finetune_from_model: str | None = option(None, "Start from this model.", metavar="MODEL")
     embeddings: str | None = option(None, "Start from GloVe or word2vec text vectors.", metavar="FILE")
     freeze_embeddings: bool = option(False, "Do not train the embeddings.")
+    augment: bool | None = option(
+        None, "Add changed copies of some pairs: capitals, typos, single words, new names.", "--augment"
+    )
     # Limits
     max_minutes: float | None = option(None, "The whole command's budget; the model and schedule are fitted to it.")
     max_epoch: int | None = option(None, "Stop after this many passes over the data.")
@@ -89,6 +92,7 @@ class Recipe:
     update_freq: int = 1
     seed: int = 1
     freeze_embeddings: bool = False
+    augment: bool = False
     decay_embeddings: bool = True
     """False for word vectors: those of words that training never meets would only fade."""
     embedding_pace: float = 1.0

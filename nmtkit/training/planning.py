@@ -2,8 +2,9 @@
 
 import logging
 from dataclasses import asdict, dataclass, replace
-from itertools import islice
 from pathlib import Path
+
+import numpy as np
 
 from nmtkit import files, limits, registry, settings, store
 from nmtkit.architectures import SequenceSettings, Sizes
@@ -54,13 +55,15 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         _require_same(save_dir, "architecture", earlier.config.arch, arch)
         _require_same(save_dir, "data", earlier.identity["data"], work.digest())
 
-    vectors = None
+    vectors, augment = None, options.augment or (earlier is not None and earlier.recipe.augment)
+    if augment and (task.family != "translation" or options.embeddings):
+        raise UsageError("--augment is for translation, without --embeddings")
     if parent:
-        encoding, vocabularies = vocabulary_choice.for_finetuning(work, parent)
+        encoding, vocabularies = vocabulary_choice.for_finetuning(work, parent, augment)
     elif options.embeddings:
         encoding, vocabularies, vectors = vocabulary_choice.for_vectors(work, options.embeddings)
     else:
-        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch)
+        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch, augment)
     shards = encoding.shards(vocabularies)
     specials, labels = vocabularies.target.specials, work.corpus.labels
     paired = "pair" in shards.manifest.bounds
@@ -80,7 +83,7 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     if earlier:
         run = _resumed(earlier, identity, options, save_dir)
     else:
-        config = _inherit(parent, work, options) if parent else _describe(work, arch, planner, shards)
+        config = _inherit(parent, work, options) if parent else _describe(work, arch, planner, shards, vocabularies)
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())
     _require_metric(run, shards, options)
@@ -90,14 +93,15 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     return RunPlan(run, options, vocabularies, shards, parent, vectors)
 
 
-def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -> ModelConfig:
+def _describe(
+    work: WorkFolder, arch: str, planner: Planner, shards: ShardSet, vocabularies: Vocabularies
+) -> ModelConfig:
     corpus, train = work.corpus, shards.manifest.splits["train"]
     network_settings = planner.network_settings()
     is_lm = planner.architecture.family == "lm"
     if isinstance(network_settings, SequenceSettings) and (network_settings.encoder == "none") != is_lm:
         raise UsageError("a translator needs an encoder, and a language model has none")
-    step = max(1, min(train.examples, 200_000) // 2000)
-    ratio = train.tokens.get("target", 0) / train.tokens.get("source", 1) if "source" in train.tokens else 1.0
+    sources, ratio = _survey(shards, vocabularies) if "source" in train.tokens else ([], 1.0)
     longest = train.longest.get("source") or train.longest["target"]
     return ModelConfig(
         task=corpus.task,
@@ -110,10 +114,24 @@ def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet) -
         target_normalizer=corpus.target_normalizer,
         longest=min(max(32, round(1.5 * longest)), limits.SEQUENCE_TOKENS // 4),
         length_ratio=round(min(max(1.5, 1.8 * ratio), limits.SEQUENCE_TOKENS), 2),
-        scripts=tuple(scripts_in((e[0] for e in islice(work.examples("train"), 0, 200_000, step)), 0.002)),
+        scripts=tuple(scripts_in(sources, 0.002)),
+        prefixes=corpus.prefixes,
+        directions=corpus.directions,
         labels=corpus.labels,
         provenance={"examples": train.examples},
     )
+
+
+def _survey(shards: ShardSet, vocabularies: Vocabularies) -> tuple[list[str], float]:
+    """Some sources from all over the corpus, and a ratio of target to source tokens that covers every direction."""
+    fields = shards.read("train", 0)
+    source, lengths = fields["source"], fields["source"].lengths
+    rows = range(0, len(lengths), 1 + len(lengths) // 2000)
+    texts = [
+        vocabularies.source.decode(source.tokens[source.offsets[r] : source.offsets[r + 1] - 1].tolist()) for r in rows
+    ]
+    ratios = fields.get("target", source).lengths / lengths
+    return [text.replace("<unk>", "") for text in texts], float(np.quantile(ratios, 0.8))
 
 
 def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> ModelConfig:
@@ -123,7 +141,6 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> Mo
     changed = settings.checked(type(parent.config.network_settings), options.set)
     if fixed := changed.keys() - {"dropout"}:
         raise UsageError(f"fine-tuning can --set only dropout, not {min(fixed)}")
-    prefix = parent.config.prefix_for(corpus.source_lang, corpus.target_lang)
     return replace(
         parent.config,
         settings=parent.config.settings | changed,
@@ -132,7 +149,9 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> Mo
         source_normalizer=corpus.source_normalizer,
         target_normalizer=corpus.target_normalizer,
         scripts=(),
-        prefixes={f"{corpus.source_lang}-{corpus.target_lang}".lower(): prefix} if prefix else {},
+        prefixes=vocabulary_choice.finetuning_prefixes(work, parent),
+        directions=corpus.directions,
+        length_penalties={},
         provenance={**parent.config.provenance, "finetuned_from": parent.path.name},
     )
 
@@ -144,7 +163,7 @@ def _resumed(earlier: Run, identity: dict[str, str], options: TrainOptions, save
     for name, value in settings.checked(type(stored), options.set).items():
         _require_same(save_dir, f"model ({name} {getattr(stored, name)})", getattr(stored, name), value)
     recipe = changed_by(earlier.recipe, options)
-    for name in ("optimizer", "freeze_embeddings", "best_checkpoint_metric"):
+    for name in ("optimizer", "freeze_embeddings", "augment", "best_checkpoint_metric"):
         _require_same(save_dir, name, getattr(earlier.recipe, name), getattr(recipe, name))
     return replace(earlier, recipe=recipe)
 

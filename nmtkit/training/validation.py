@@ -1,18 +1,23 @@
 """What each validation shows of a network: sample outputs, and scores beyond the loss."""
 
 import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from torch import nn
 
 from nmtkit.classification.classifier import Classifier
+from nmtkit.data.pairs.base import Languages, Pair
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.metrics.translation import Metric, is_chinese
 from nmtkit.poetry.poet import Poet
 from nmtkit.runtime.loading import LoadedModel
 from nmtkit.store import ModelFolder
+from nmtkit.tasks.lookup import task_for
 from nmtkit.translation.translator import Translator
 from nmtkit.writer import Writer
 
@@ -38,25 +43,21 @@ class Validation:
         if self.folder.config.labels:
             return self._accuracy(Classifier(model))
         if task == "translation":
-            config = self.folder.config
-            prefix = config.prefix_for(config.source_lang, config.target_lang) or ""
-            return self._translations(Translator(model, source_prefix=prefix))
+            return self._translations(model)
         sample = Poet(model).sketch() if task == "poem" else Writer(model).generate(max_len=80, seed=1)[0]
         log.info(f"  sample: {sample!r}")
         return {}
 
-    def _translations(self, translator: Translator) -> dict[str, float]:
-        shown = sorted(self._examples[:200], key=lambda example: len(example[0]))
-        shown = [shown[(index + 1) * len(shown) // (_SAMPLES + 2)] for index in range(_SAMPLES)]
-        for (source, _), found in zip(
-            shown, translator.translate([e[0] for e in shown], beam=1, max_len=40), strict=True
-        ):
-            log.info(f"  {source}  →  {found.text}")
-        if not self.wants_bleu:
-            return {}
-        lines, references = zip(*self._examples, strict=True)
-        written = [found.text for found in translator.translate(lines, beam=1, split_sentences=False)]
-        return {"bleu": Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score}
+    def _translations(self, model: LoadedModel) -> dict[str, float]:
+        scores = []
+        for (source, target), pairs in by_direction(self.work, self._examples).items():
+            translator = Translator(model, source_lang=source, target_lang=target)
+            shown = sorted((line for line, _ in pairs[:200]), key=len)
+            shown = [shown[(index + 1) * len(shown) // (_SAMPLES + 2)] for index in range(_SAMPLES)]
+            for found in translator.translate(shown, beam=1, max_len=40):
+                log.info(f"  {found.source}  →  {found.text}")
+            scores += [bleu(translator, pairs, beam=1)] if self.wants_bleu else []
+        return {"bleu": sum(scores) / len(scores)} if scores else {}
 
     def _accuracy(self, classifier: Classifier) -> dict[str, float]:
         if "valid" not in self.work.splits():
@@ -64,3 +65,19 @@ class Validation:
         predictions = classifier.classify([example[:-1] for example in self._examples])
         correct = [found.label == example[-1] for found, example in zip(predictions, self._examples, strict=True)]
         return {"accuracy": sum(correct) / len(correct)}
+
+
+def by_direction(work: WorkFolder, examples: Iterable[Example]) -> dict[Languages, list[Pair]]:
+    corpus = work.corpus
+    directions = corpus.directions or [(corpus.source_lang or "", corpus.target_lang or "")]
+    named = {f"{source}-{target}".lower(): (source, target) for source, target in directions}
+    pairs: dict[Languages, list[Pair]] = defaultdict(list)
+    for source, target, direction in task_for(corpus).directed(examples):
+        pairs[named[direction]].append((source, target))
+    return dict(pairs)
+
+
+def bleu(translator: Translator, pairs: Sequence[Pair], **options: Any) -> float:
+    lines, references = zip(*pairs, strict=True)
+    written = [found.text for found in translator.translate(lines, split_sentences=False, **options)]
+    return Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score

@@ -2,36 +2,77 @@
 
 import hashlib
 from dataclasses import replace
+from itertools import islice
+from pathlib import Path
 
 from nmtkit import settings
 from nmtkit.convert.vectors import WordVectors, read_vectors
 from nmtkit.data.workfolder import WorkFolder
+from nmtkit.errors import NmtkitError
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store import ModelFolder
 from nmtkit.tasks.encoding import Encoding
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 
+_MOST_UNKNOWN = 0.1
 _SPARE_VECTORS = 30_000  # common words that a classifier keeps, for text that it meets later
 
 
-def for_architecture(work: WorkFolder, arch: str) -> tuple[Encoding, Vocabularies]:
+def for_architecture(work: WorkFolder, arch: str, augment: bool) -> tuple[Encoding, Vocabularies]:
     own = Encoding(work, work.path)
     wanted = settings.update(own.task.default_vocabulary, ARCHITECTURES[arch].vocabulary)
-    is_usual = wanted == own.task.default_vocabulary
-    encoding = own if is_usual or _was_chosen(own) else _variant(work, arch)
+    if _was_chosen(own):
+        vocabularies = own.vocabularies(wanted)
+        return (
+            _borrowing(work, "augmented", own.vocabulary_folder, vocabularies, None, True) if augment else own
+        ), vocabularies
+    names = [arch] * (wanted != own.task.default_vocabulary) + ["augmented"] * augment
+    encoding = replace(_variant(work, "-".join(names)), augment=augment) if names else own
     return encoding, encoding.vocabularies(wanted)
 
 
-def for_finetuning(work: WorkFolder, parent: ModelFolder) -> tuple[Encoding, Vocabularies]:
-    own, digest = Encoding(work, work.path), Vocabularies.digest(parent.path)
-    prefix = parent.config.prefix_for(work.corpus.source_lang, work.corpus.target_lang) or ""
-    if not prefix and own.origin() and Vocabularies.digest(own.vocabulary_folder) == digest:
+def for_finetuning(work: WorkFolder, parent: ModelFolder, augment: bool) -> tuple[Encoding, Vocabularies]:
+    own, prefixes = Encoding(work, work.path), finetuning_prefixes(work, parent)
+    _require_spellable(own, parent)
+    is_same = own.origin() and Vocabularies.digest(own.vocabulary_folder) == Vocabularies.digest(parent.path)
+    if is_same and prefixes == work.corpus.prefixes and not augment:
         return own, parent.vocabularies
-    encoding = replace(_variant(work, "finetuning", digest + prefix), source_prefix=prefix)
+    name = "finetuning-augmented" if augment else "finetuning"
+    return _borrowing(work, name, parent.path, parent.vocabularies, prefixes, augment), parent.vocabularies
+
+
+def finetuning_prefixes(work: WorkFolder, parent: ModelFolder) -> dict[str, str]:
+    """For each direction, the parent's own prefix if it has one."""
+    corpus = work.corpus
+    directions = corpus.directions or [(corpus.source_lang or "", corpus.target_lang or "")]
+    known = {f"{source}-{target}".lower(): parent.config.prefix_for(source, target) for source, target in directions}
+    return corpus.prefixes | {direction: prefix for direction, prefix in known.items() if prefix}
+
+
+def _require_spellable(own: Encoding, parent: ModelFolder) -> None:
+    if own.task.family != "translation":
+        return
+    sample = [example for example, _ in islice(own.examples("train"), 1000)]
+    for side, vocabulary in enumerate((parent.vocabularies.source, parent.vocabularies.target)):
+        ids = vocabulary.encode_joined([example[side] for example in sample])
+        is_subword = not isinstance(vocabulary, ListVocabulary)
+        if is_subword and (unknown := ids == vocabulary.specials.unk).sum() > _MOST_UNKNOWN * len(ids):
+            raise NmtkitError(
+                f"{parent.path.name} cannot spell this corpus: {unknown.mean():.0%} of the "
+                f"{('source', 'target')[side]} tokens are unknown to it; start from a model for its languages"
+            )
+
+
+def _borrowing(
+    work: WorkFolder, name: str, home: Path, vocabularies: Vocabularies, prefixes: dict[str, str] | None, augment: bool
+) -> Encoding:
+    """A variant with the vocabulary that is stored in `home`."""
+    particulars = Vocabularies.digest(home) + "".join((prefixes or {}).values())
+    encoding = replace(_variant(work, name, particulars), prefixes=prefixes, augment=augment)
     if encoding.origin() is None:
-        encoding.adopt(parent.vocabularies, chosen=False)
-    return encoding, parent.vocabularies
+        encoding.adopt(vocabularies, chosen=False)
+    return encoding
 
 
 def for_vectors(work: WorkFolder, path: str) -> tuple[Encoding, Vocabularies, WordVectors]:

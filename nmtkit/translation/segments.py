@@ -34,31 +34,38 @@ class SourceReader:
     ) -> None:
         self.folder, self._config = folder, folder.config
         self._vocabulary = folder.vocabularies.source
-        self._language = source_lang or folder.config.source_lang
-        self._prefix = self._find_prefix(source_lang, target_lang) if source_prefix is None else source_prefix
+        self.source_lang, self.target_lang = (
+            source_lang or self._config.source_lang,
+            target_lang or self._config.target_lang,
+        )
+        # An imported model's prefixes can name more languages than its own description does.
+        if source_prefix is None and (self._config.directions or not self._config.prefixes):
+            self.source_lang, self.target_lang = self._config.direction_for(source_lang, target_lang)
+        self._prefix = self._find_prefix() if source_prefix is None else source_prefix
         if self._prefix.endswith(("<<", ":")):
             self._prefix += " "
         self._prefix_length = len(self._vocabulary.encode(self._prefix.strip()))
 
-    def _find_prefix(self, source: str | None, target: str | None) -> str:
-        config = self._config
-        source, target = source or config.source_lang, target or config.target_lang
-        if config.prefixes and not (source or target):
+    @property
+    def direction(self) -> str:
+        return f"{self.source_lang}-{self.target_lang}".lower()
+
+    def _find_prefix(self) -> str:
+        config, source, target = self._config, self.source_lang, self.target_lang
+        if not config.prefixes:
+            return ""
+        if not (source or target):
             log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
-        elif config.prefixes:
-            if (prefix := config.prefix_for(source, target)) is not None:
-                return prefix
+            return ""
+        if (prefix := config.prefix_for(source, target)) is None:
             known = ", ".join(config.prefixes)
             raise UsageError(f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix")
-        for asked, known_language in ((source, config.source_lang), (target, config.target_lang)):
-            if asked and known_language and asked.lower() != known_language.lower():
-                raise UsageError(f"the model translates {config.source_lang} to {config.target_lang}, not {asked}")
-        return ""
+        return prefix
 
     def segments(self, line: str, whole: bool) -> list[Segment]:
         """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
         # Sentences are found before normalising, which may take away the capitals that mark them.
-        sentences = [line] if whole else split_sentences(" ".join(line.split()), self._language)
+        sentences = [line] if whole else split_sentences(" ".join(line.split()), self.source_lang)
         longest = self._config.longest
         segments = []
         for sentence in filter(None, map(self._config.source_normalizer, sentences)):

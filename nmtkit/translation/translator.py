@@ -17,7 +17,7 @@ from nmtkit.runtime.options import Backend, Runtime, SearchOptions
 from nmtkit.runtime.requests import RequestMaker
 from nmtkit.runtime.scheduling import Scheduler
 from nmtkit.search.base import Hypothesis, Job, Strategy
-from nmtkit.search.beam import Beam
+from nmtkit.search.beam import Beam, BeamSettings
 from nmtkit.search.ensemble import Ensemble
 from nmtkit.search.scoring import score_targets
 from nmtkit.store import ModelFolder
@@ -56,6 +56,7 @@ class Translator:
         _require_compatible([member.folder for member in members], helper.folder if helper else None)
         self.folder = members[0].folder
         self._reader = SourceReader(self.folder, source_lang, target_lang, source_prefix)
+        self._lenpen = self.folder.config.length_penalties.get(self._reader.direction, 1.0)
         self._writer = TargetWriter(self._reader, members[0])
         decoders = [member.decoder() for member in members]
         self._decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
@@ -72,9 +73,11 @@ class Translator:
         """Like `translate`, in constant memory, answering each line without waiting for the next."""
         return streaming.stream(lines, self._prepare(options), self._scheduler.window)
 
-    def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float = 1.0) -> Iterator[PairScore]:
+    def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float | None = None) -> Iterator[PairScore]:
         """The log-probability of each target given its source, with each line taken whole."""
-        return streaming.stream(pairs, partial(self._begin_scoring, lenpen), self._scheduler.window)
+        return streaming.stream(
+            pairs, partial(self._begin_scoring, self._lenpen if lenpen is None else lenpen), self._scheduler.window
+        )
 
     def score_options(self, prompts: Sequence[str], options: Sequence[Tokens]) -> list[list[float]]:
         """For each prompt, the log-probability of each of the given starts of an answer."""
@@ -89,6 +92,8 @@ class Translator:
     def _prepare(self, given: dict[str, Any]) -> Callable[[Sequence[str], int], Iterator[Translation]]:
         options = settings.create(SearchOptions, given)
         strategy = options.strategy(default="beam")
+        if isinstance(strategy, BeamSettings) and options.lenpen is None and "lenpen" not in options.set:
+            strategy = replace(strategy, lenpen=self._lenpen)
         if type(strategy) is Beam and strategy.prune is None and self._scheduler.on_engine:
             strategy = replace(strategy, prune=ENGINE_PRUNE + math.log(max(1, strategy.beam / 5)))
         if self._helper and self._helper_is_backwards != (options.search == "bidirectional"):
