@@ -1,6 +1,9 @@
 """Builds the native engine. The package's metadata is in setup.cfg."""
 
+import os
 import platform
+import re
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,12 +20,17 @@ X86_KERNELS = {
     "kernel_avx2.cpp": AVX2,
     "kernel_avx512.cpp": AVX512,
     "kernel_avx512_vnni.cpp": [*AVX512, "-mavx512vnni"],
+    "packed_attention.cpp": AVX2,
 }
 ARM_KERNELS = {"kernel_arm.cpp": ["-march=armv8.2-a+dotprod"]}
-KERNELS = {"x86_64": X86_KERNELS, "amd64": X86_KERNELS, "aarch64": ARM_KERNELS, "arm64": ARM_KERNELS}.get(
-    platform.machine().lower(), {}
-)
-FOREIGN = (X86_KERNELS | ARM_KERNELS).keys() - KERNELS.keys()
+ASKED = re.findall(r"-arch (\w+)", os.environ.get("ARCHFLAGS", ""))
+MACHINE = ASKED[0] if len(ASKED) == 1 else platform.machine().lower()
+KERNELS = {"x86_64": X86_KERNELS, "amd64": X86_KERNELS, "aarch64": ARM_KERNELS, "arm64": ARM_KERNELS}.get(MACHINE, {})
+FOREIGN = (X86_KERNELS | ARM_KERNELS).keys() - KERNELS.keys() - {"packed_attention.cpp"}
+
+
+if sys.platform == "darwin":  # python.org's Python would build every file for both architectures
+    os.environ["ARCHFLAGS"] = f"-arch {MACHINE}"
 
 
 class BuildEngine(build_ext):

@@ -18,7 +18,7 @@ from nmtkit import Translator
 from nmtkit.data.parallel import read_pairs
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
-from bundle_translator import split
+from bundle_translators import split
 
 NAMES = (
     "Siobhan Oluwaseun Krzysztof Xiomara Thandiwe Björn Nguyen Aurelio Priyanka Matthias Yevgenia Kwame "
@@ -27,7 +27,7 @@ NAMES = (
 
 
 def withheld_pairs(data):
-    return split(list(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter())))[2]
+    return split(list(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter())))[1]
 
 
 def copy_rates(translator, sources):

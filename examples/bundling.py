@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 from nmtkit.quantization import quantize_weights
-from nmtkit.store import ModelFolder
+from nmtkit.store import PREVIEW, ModelFolder
 
 
 def write_bundle(model, destination, data, licence):
@@ -13,5 +13,5 @@ def write_bundle(model, destination, data, licence):
     bundle = ModelFolder(destination, replace(trained.config, provenance=provenance), trained.vocabularies)
     bundle.save_description()
     bundle.save_weights(quantize_weights(trained.weights()))
-    for extra in model.glob("*.npy"):
+    for extra in [*model.glob("*.npy"), *model.glob(PREVIEW)]:
         shutil.copy(extra, destination)

@@ -49,12 +49,15 @@ class EncoderSettings:
     norm_epsilon: float = 1e-5
     pre_norm: bool = True
     bias: bool = False
-    positions: Literal["sinusoidal", "rotary", "both", "relative"] = "both"
+    positions: Literal["sinusoidal", "rotary", "both", "relative", "learned"] = "both"
     relative_buckets: int = 32
     relative_distance: int = 128
     # Recurrent and convolutional
     bidirectional: bool = False
     kernel: int = 3
+    # Transformer, as BERT and BART have it
+    learned_positions: int = field(default=512, kw_only=True)
+    embedding_norm: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         require_range(self, "width heads kernel", 1, limits.WIDTH)
@@ -63,6 +66,7 @@ class EncoderSettings:
         require_range(self, "encoder_layers", 1, limits.LAYERS)
         require_range(self, "relative_buckets", 4, limits.SEQUENCE_TOKENS)
         require_range(self, "relative_distance", self.relative_buckets, limits.SEQUENCE_TOKENS)
+        require_range(self, "learned_positions", 1, 16 * limits.SEQUENCE_TOKENS)
         require_range(self, "dropout norm_epsilon", 0, 0.95)
         if self.width % 2 or self.kernel % 2 == 0:
             raise UsageError("width must be even, and kernel odd")
@@ -133,6 +137,23 @@ class ClassifierSettings(EncoderSettings):
 
 
 @dataclass(frozen=True)
+class PretrainedClassifierSettings(EncoderSettings):
+    """A Transformer that reads both texts as one sequence. With decoder layers, as BART has, it reads them twice."""
+
+    decoder_layers: int = 0
+    segments: bool = False
+    """Whether the second text has an embedding of its own added."""
+    pooling: Literal["first", "mean", "last"] = "first"
+    head_activation: Literal["tanh", "relu"] = "tanh"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range(self, "decoder_layers", 0, limits.LAYERS)
+        if self.encoder != "transformer" or (self.pooling == "last") != bool(self.decoder_layers):
+            raise UsageError("this classifier is a Transformer, and pools the last token if it has a decoder")
+
+
+@dataclass(frozen=True)
 class Architecture:
     """An entry of the registry: what `--arch NAME` builds."""
 
@@ -148,9 +169,12 @@ class Architecture:
     """Vocabulary options for a work folder on which `build-vocab` was not run."""
     fitted: tuple[str, ...] = ()
     """Settings that the trainer fits to the corpus and the budget, unless the user sets them."""
+    splits_words: bool = False
+    """Whether its own vocabulary is of lower-case words with the punctuation split off."""
 
 
 SEQUENCE_NETWORK = "nmtkit.models.sequence:SequenceModel"
+PRETRAINED_CLASSIFIER = "nmtkit.models.pretrained_classifier:PretrainedClassifier"
 _SHAPE = ("width", "heads", "ffn", "encoder_layers", "decoder_layers", "dropout")
 _ADAM = {"optimizer": "adam", "weight_decay": 0.0, "label_smoothing": 0.0, "average_decay": 0.0}
 _TEXTBOOK = {**_ADAM, "lr_scheduler": "fixed", "warmup_updates": 0}
@@ -203,11 +227,13 @@ BUILT_IN: dict[str, Architecture] = {
         training={**_TEXTBOOK, "lr": 0.005, "batch_size": 64, "max_epoch": 300, "max_positions": 10},
         vocabulary={"type": "word", "min_freq": 2, "joined": False},
         fitted=(),
+        splits_words=True,
     ),
     "sutskever-lstm": replace(
         _recurrent(
             "Four-layer LSTM (Sutskever et al. 2014)", "lstm",
-            encoder_layers=4, decoder_layers=4, bidirectional=False, attention="none", **_UNTIED,
+            encoder_layers=4, decoder_layers=4, bidirectional=False, attention="none", reverse_source=True,
+            **_UNTIED,
         ),
     ),
     "transformer-lm": _sequence("Decoder-only Transformer, sized like transformer", "none", "transformer"),
@@ -235,4 +261,8 @@ BUILT_IN: dict[str, Architecture] = {
     ),
     "cnn-encoder": _classifier("Pooled 1-D convolutions", _POOLED, encoder="conv", encoder_layers=2),
     "transformer-encoder": _classifier("Pooled Transformer", _POOLED, encoder_layers=2),
+    "bert": Architecture(
+        "One Transformer over both texts, as imported classifiers are", "classification", PRETRAINED_CLASSIFIER,
+        PretrainedClassifierSettings(width=128, encoder_layers=2, segments=True, pooling="mean"),
+    ),
 }  # fmt: skip

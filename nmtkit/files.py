@@ -1,4 +1,4 @@
-"""Reading users' files, and writing ours so that no half-written one has its final name."""
+"""Reading users' files and ours, and writing text, JSON and arrays."""
 
 import codecs
 import gzip
@@ -7,11 +7,9 @@ import io
 import json
 import os
 import re
-import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 from typing import IO, Any, cast
@@ -20,11 +18,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmtkit import limits
+from nmtkit.atomic import PathLike as PathLike
+from nmtkit.atomic import atomic_file
 from nmtkit.errors import NmtkitError, UsageError
 
-PathLike = str | os.PathLike[str]
-
-_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, or a byte that did not decode
+NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or a byte that did not decode
 DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
 
 
@@ -39,6 +37,8 @@ def content_suffix(path: PathLike) -> str:
 
 def open_binary(path: PathLike) -> IO[bytes]:
     if str(path) == "-":
+        if sys.stdin is None:
+            raise NmtkitError("cannot read stdin: it is closed")
         return open(sys.stdin.fileno(), "rb", closefd=False)
     try:
         return cast(IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb"))
@@ -46,7 +46,7 @@ def open_binary(path: PathLike) -> IO[bytes]:
         raise NmtkitError(f"cannot read {path}: {error.strerror}") from error
 
 
-def _codec(encoding: str) -> str:
+def codec_name(encoding: str) -> str:
     try:
         "".encode(encoding)
         return codecs.lookup(encoding).name
@@ -56,25 +56,35 @@ def _codec(encoding: str) -> str:
 
 def read_lines(path: PathLike, encoding: str = "utf-8", longest: int = limits.LINE_CHARACTERS) -> Iterator[str]:
     """Lines without their ends, each as soon as it arrives. Only LF ends a line."""
-    name, codec, number = display_name(path), _codec(encoding), 0
-    not_text = f"not valid {encoding} text; name the file's encoding with --encoding"
+    name, codec, number = display_name(path), codec_name(encoding), 0
     with io.TextIOWrapper(open_binary(path), codec, "surrogateescape", newline="\n") as file:
         try:
+            if longest > limits.LINE_CHARACTERS and str(path) != "-" and os.path.isfile(path):
+                _refuse_huge_opening(file, longest, name)
             while line := file.readline(longest + 3):
                 number += 1
                 if number == 1 and line.rstrip("\r\n").count("\r") > (line[-1] == "\n" and line[-2:] != "\r\n"):
                     raise NmtkitError(f"{name}: its lines end in CR alone; save it with LF or CRLF")
                 # A BOM can start any line of files that were joined with `cat`.
                 line = line.removesuffix("\n").rstrip("\r").removeprefix("\ufeff")
-                if _NOT_TEXT.search(line):
-                    raise NmtkitError(f"{name}, line {number}: {not_text}")
+                if NOT_TEXT.search(line):
+                    raise _not_text(path, number, encoding)
                 if len(line) > longest:
                     raise NmtkitError(f"{name}, line {number}: longer than {longest:,} characters")
                 yield line
         except UnicodeError as error:
-            raise NmtkitError(f"{name}, line {number + 1}: {not_text}") from error
+            raise _not_text(path, number + 1, encoding) from error
         except DAMAGED_GZIP as error:
             raise NmtkitError(f"{name}: damaged gzip file ({error})") from error
+
+
+def _refuse_huge_opening(file: IO[str], longest: int, name: str) -> None:
+    """A file without line breaks is refused before any of it is held."""
+    length = 0
+    while (piece := file.readline(1 << 20)) and not piece.endswith("\n"):
+        if (length := length + len(piece)) > longest:
+            raise NmtkitError(f"{name}, line 1: longer than {longest:,} characters")
+    file.seek(0)
 
 
 def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator[tuple[str, ...]]:
@@ -95,6 +105,25 @@ def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator
 
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
     return join_document(read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
+
+
+def read_verbatim(path: PathLike, encoding: str, longest: int) -> str:
+    """With its BOM and its own line ends. A text that passes `longest` is cut just after it."""
+    try:
+        with io.TextIOWrapper(open_binary(path), codec_name(encoding), "surrogateescape", newline="") as file:
+            text = file.read(longest + 1)
+    except UnicodeError:
+        text = "\0"
+    except DAMAGED_GZIP as error:
+        raise NmtkitError(f"{display_name(path)}: damaged gzip file ({error})") from error
+    if found := NOT_TEXT.search(text):
+        raise _not_text(path, text.count("\n", 0, found.start()) + 1, encoding)
+    return text
+
+
+def _not_text(path: PathLike, line: int, encoding: str) -> NmtkitError:
+    advice = "name the file's encoding with --encoding"
+    return NmtkitError(f"{display_name(path)}, line {line}: not valid {encoding} text; {advice}")
 
 
 def join_document(lines: Iterable[str], path: PathLike) -> str:
@@ -144,50 +173,14 @@ def strip_version(record: Any, version: int, path: Path) -> dict[str, Any]:
     return record
 
 
-@contextmanager
-def atomic_file(path: PathLike) -> Iterator[Path]:
-    """A scratch path that takes the place of `path` once the block succeeds."""
-    path = Path(path)
-    if path.exists() and not path.is_file():  # a device or a pipe, such as /dev/stdout
-        yield path
-        return
-    scratch = path.with_name(f".partial-{path.name}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        yield scratch
-        with scratch.open("rb+") as file:
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    except OSError as error:
-        raise NmtkitError(f"cannot write {path}: {error.strerror or error}") from error
-    finally:
-        if scratch.exists():
-            scratch.unlink()
-
-
-@contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder that takes the place of the folder `path` once the block succeeds."""
-    scratch = path.with_name(f".partial-{os.getpid()}-{path.name}")
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
-    try:
-        yield scratch
-        if path.exists():
-            shutil.rmtree(path)
-        scratch.rename(path)
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
-
-
 def write_bytes(path: PathLike, content: bytes) -> None:
     with atomic_file(path) as scratch:
         scratch.write_bytes(content)
 
 
-def write_lines(path: PathLike, lines: Iterable[str]) -> None:
+def write_lines(path: PathLike, lines: Iterable[str], end: str = "\n") -> None:
     with atomic_file(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as file:
-        file.writelines(line + "\n" for line in lines)
+        file.writelines(line + end for line in lines)
 
 
 def write_json(path: PathLike, value: Any) -> None:

@@ -7,6 +7,12 @@ BEAM = 1000
 JSON_DEPTH = 64
 DOCUMENT_BYTES = 256 << 20
 """For files that must be read whole: JSON, TOML and `tang.npz`."""
+TRANSLATED_CHARACTERS = 50_000_000
+"""For a document, which is translated whole. A file of lines has no limit."""
+MARKUP_DEPTH = 2000
+MARKDOWN_DEPTH = 100
+REQUEST_BYTES = 1_000_000
+REQUEST_TEXTS = 5000
 LAYERS = 128
 WIDTH = 16_384
 FEED_FORWARD = 65_536

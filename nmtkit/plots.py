@@ -1,4 +1,4 @@
-"""Images: loss curves and heat maps. Labels are drawn as they are, never read as mathtext."""
+"""Images: curves, histograms, maps of words and heat maps. Labels are drawn as they are, never read as mathtext."""
 
 import logging
 import warnings
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from nmtkit import files
+from nmtkit import atomic
 from nmtkit.errors import UsageError, excerpt
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_LARGEST_INCHES = 40
+_LARGEST_INCHES, _MOST_CELLS = 40, 600
 
 
 def loss_curve(curves: Mapping[str, Sequence[tuple[float, float]]], path: Path) -> None:
@@ -30,10 +30,54 @@ def loss_curve(curves: Mapping[str, Sequence[tuple[float, float]]], path: Path) 
     _save(figure, path)
 
 
+def length_histogram(lengths: Mapping[str, Mapping[int, int]], path: Path) -> None:
+    """For each side, how many texts have each length."""
+    figure, sides = _figure(6, 4), {name: counts for name, counts in lengths.items() if counts}
+    axes, longest = figure.subplots(), max(max(counts) for counts in sides.values())
+    step = 1 + longest // 30
+    edges = [edge + 0.5 for edge in range(0, longest + step, step)]
+    axes.hist(
+        [list(own) for own in sides.values()],
+        edges,
+        weights=[list(own.values()) for own in sides.values()],
+        label=list(sides),
+    )
+    axes.set(xlabel="words, or Chinese characters", ylabel="texts")
+    axes.legend(prop={"family": _fonts_for("".join(sides))})
+    _save(figure, path)
+
+
+def word_map(words: Sequence[str], points: NDArray[Any], path: Path) -> None:
+    """Each word at its point: (words, 2)."""
+    figure, fonts = _figure(8, 8), _fonts_for("".join(words))
+    axes = figure.subplots()
+    axes.scatter(points[:, 0], points[:, 1], s=12)
+    for word, point in zip(words, points, strict=True):
+        axes.annotate(word, point, (3, 3), textcoords="offset points", fontfamily=fonts, parse_math=False)
+    axes.set(xlabel="first principal component", ylabel="second principal component")
+    _save(figure, path)
+
+
+def require_drawable(path: Path | None) -> None:
+    """So that a wrong name is refused before the work that leads to the picture."""
+    if path:
+        from matplotlib.backend_bases import FigureCanvasBase
+
+        if _kind(path) not in FigureCanvasBase.get_supported_filetypes():
+            raise UsageError(f"cannot draw {path}: use an extension such as .png, .svg or .pdf")
+        atomic.require_writable(path)
+
+
+def _kind(path: Path) -> str:
+    return path.suffix[1:].lower() or "png"
+
+
 def heat_map(
     values: NDArray[Any], rows: Sequence[str], columns: Sequence[str], titles: tuple[str, str], path: Path
 ) -> None:
     """`titles` name the rows and the columns. Whole numbers are also written in their cells."""
+    if max(values.shape) > _MOST_CELLS:
+        raise UsageError(f"cannot draw {path}: over {_MOST_CELLS} rows or columns could not be read")
     figure = _figure(2.5 + 0.4 * len(columns), 2.5 + 0.4 * len(rows))
     axes = figure.subplots()
     axes.imshow(values, cmap="Blues", vmin=0)
@@ -72,9 +116,7 @@ def _fonts_for(text: str) -> list[str]:
 
 
 def _save(figure: "Figure", path: Path) -> None:
-    kind = path.suffix[1:].lower() or "png"
-    if kind not in figure.canvas.get_supported_filetypes():
-        raise UsageError(f"cannot draw {path}: use an extension such as .png, .svg or .pdf")
-    with files.atomic_file(path) as scratch, warnings.catch_warnings():
+    require_drawable(path)
+    with atomic.atomic_file(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # said once already
-        figure.savefig(scratch, format=kind, dpi=120)
+        figure.savefig(scratch, format=_kind(path), dpi=120)

@@ -1,5 +1,6 @@
 """The steps from raw text to shards, as functions."""
 
+import glob
 import os
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -41,7 +42,17 @@ def preprocess(
 
 
 def _corpus_files(corpora: Corpora) -> list[CorpusFile]:
-    return [CorpusFile.parse(name) for name in ([corpora] if isinstance(corpora, (str, os.PathLike)) else corpora)]
+    names = [corpora] if isinstance(corpora, (str, os.PathLike)) else corpora
+    return [CorpusFile.parse(part) for name in names for part in _listed(str(name))]
+
+
+def _listed(name: str) -> list[str]:
+    """fairseq parts several prefixes with commas. A file's own name may have them too."""
+
+    def is_there(path: str) -> bool:
+        return bool(path) and (os.path.exists(path) or bool(glob.glob(f"{glob.escape(path)}.*")))
+
+    return name.split(",") if "," in name and not is_there(name) and is_there(name.split(",")[0]) else [name]
 
 
 def _scorer(model: str) -> Callable[[Sequence[Pair], Languages], list[float]]:

@@ -11,10 +11,14 @@ from nmtkit.protocols import Floats
 PAIR_LIMIT = 128
 """AVX2 adds two neighbouring products in 16 bits, and 255 * 128 is the most that fits."""
 _SMALLEST_MATRIX = 4096  # smaller tables, such as position biases, stay as floats
+_CHUNK_ROWS = 4096
 
 
 def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Rows (n, k) and scales (n,), with no pair of neighbours summing past `PAIR_LIMIT`."""
+    if len(matrix) > _CHUNK_ROWS:  # a large table's temporaries would be several times its size
+        rows, scales = zip(*map(quantize_rows, np.array_split(matrix, -(-len(matrix) // _CHUNK_ROWS))), strict=True)
+        return np.concatenate(rows), np.concatenate(scales)
     even = matrix.shape[1] // 2 * 2
     pair_sums = np.abs(matrix[:, 0:even:2] + matrix[:, 1:even:2]).max(axis=1, initial=0)
     # Rounding can add one to a pair's sum, hence 127 for both.
@@ -27,7 +31,11 @@ def quantize_weights(weights: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
     """The tensors of a weights file whose large matrices are int8."""
     stored: dict[str, NDArray[Any]] = {}
     for name, tensor in weights.items():
-        if tensor.ndim == 2 and tensor.size >= _SMALLEST_MATRIX:
+        if (
+            tensor.ndim == 2
+            and tensor.size >= _SMALLEST_MATRIX
+            and not (".positions." in name or name.startswith("head."))
+        ):
             stored[name], stored[f"{name}:scale"] = quantize_rows(tensor)
         else:
             stored[name] = tensor

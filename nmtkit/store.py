@@ -11,12 +11,13 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from nmtkit import files, limits, settings
+from nmtkit import atomic, files, limits, settings
 from nmtkit.architectures import Sizes
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.protocols import Floats
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.text.languages import same_language
+from nmtkit.text.framing import Framing
+from nmtkit.text.languages import best_match, same_language
 from nmtkit.text.normalize import Normalizer
 from nmtkit.text.vocabulary import Vocabularies
 
@@ -25,6 +26,10 @@ CONFIG = "config.json"
 WEIGHTS = "model.safetensors"
 INT8_WEIGHTS = "model.int8.safetensors"
 """An optional int8 copy beside full weights, which spares the engine quantising at each start."""
+PREVIEW = "preview.safetensors"
+"""An optional low-rank copy of the output layer, which speeds the engine's beam search."""
+HEADLESS = "encoding"
+"""The task of a pretrained encoder, which has no labels until it is fine-tuned."""
 _SPARE_ROWS = 1024  # T5 has embeddings beyond its vocabulary
 
 
@@ -52,6 +57,9 @@ class ModelConfig:
     """Each source and target language, for a model that was trained on several. The first is the default."""
     length_penalties: dict[str, float] = field(default_factory=dict)
     """For each direction, such as `en-de`, the `lenpen` that did best in validation."""
+    framing: Framing = field(default_factory=Framing)
+    search_defaults: dict[str, Any] = field(default_factory=dict)
+    """Options of `translate` that the model's publisher set."""
 
     def __post_init__(self) -> None:
         settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)
@@ -67,24 +75,27 @@ class ModelConfig:
         pairs = (f"{source or 'en'}-{target}".lower(), f"*-{target}".lower())
         if found := next((self.prefixes[pair] for pair in pairs if pair in self.prefixes), None):
             return found
-        for pair, prefix in self.prefixes.items():
-            own_source, _, own_target = pair.partition("-")
-            if (own_source == "*" or same_language(own_source, source or "en")) and same_language(
-                own_target, target or ""
-            ):
-                return prefix
-        return None
+        splits = ((*pair.split("-", 1), prefix) for pair, prefix in self.prefixes.items() if "-" in pair)
+        by_target = {to: prefix for own, to, prefix in splits if own == "*" or same_language(own, source or "en")}
+        return by_target.get(best_match(target, by_target) or "") if target else None
 
     def direction_for(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
         """The model's own names for the direction that is asked for, in whole or in part."""
-        if not (self.directions or (self.source_lang and self.target_lang)):
-            return source or self.source_lang, target or self.target_lang
-        directions = self.directions or ((self.source_lang or "", self.target_lang or ""),)
+        # An imported model's tags can name more languages than its own description does.
+        is_told = not self.directions and bool(
+            self.prefixes or (self.framing.languages and self.framing.prompts_language)
+        )
+        has_own_source = not is_told or (self.prefixes and all(pair.startswith("*") for pair in self.prefixes))
+        fixed = (self.source_lang if has_own_source else None) or "", ("" if is_told else self.target_lang or "")
+        directions = self.directions or (fixed,)
         for matches in (lambda asked, own: asked.lower() == own.lower(), same_language):
             for own in directions:
-                if all(not asked or matches(asked, code) for asked, code in zip((source, target), own, strict=True)):
-                    return own[0], own[1]
-        known = ", ".join(" to ".join(own) for own in directions)
+                if all(
+                    not (asked and code) or matches(asked, code)
+                    for asked, code in zip((source, target), own, strict=True)
+                ):
+                    return own[0] or source or self.source_lang, own[1] or target or self.target_lang
+        known = ", ".join(" to ".join(code or "several languages" for code in own) for own in directions)
         asked = " ".join([*[f"from {source}"] * bool(source), *[f"to {target}"] * bool(target)])
         raise UsageError(f"the model translates {known}, not {asked.removeprefix('from ') if target else asked}")
 
@@ -99,10 +110,10 @@ class Weights(Mapping[str, Floats]):
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            self._file = safetensors.safe_open(path, "numpy")
+            with safetensors.safe_open(path, "numpy") as file:
+                self._stored = {name: tuple(file.get_slice(name).get_shape()) for name in file.keys()}  # noqa: SIM118
         except (safetensors.SafetensorError, OSError) as error:
             raise NmtkitError(f"{path}: missing, truncated or damaged weights ({error})") from error
-        self._stored = set(self._file.keys())
 
     def __iter__(self) -> Iterator[str]:
         return (name for name in sorted(self._stored) if not name.endswith(":scale"))
@@ -127,8 +138,11 @@ class Weights(Mapping[str, Floats]):
             raise NmtkitError(f"{self.path}: {name} does not match its scales")
         return rows, scales
 
+    def shape(self, name: str) -> tuple[int, ...]:
+        return self._stored.get(name) or (0,)
+
     def require(self, name: str, shape: tuple[int, ...]) -> None:
-        found = tuple(self._file.get_slice(name).get_shape()) if name in self else "missing"
+        found = self._stored.get(name, "missing")
         if found != shape:
             raise NmtkitError(f"{self.path}: {name} is {found}, but {CONFIG} implies {shape}")
 
@@ -137,9 +151,10 @@ class Weights(Mapping[str, Floats]):
             raise NmtkitError(f"{self.path}: {min(names)} has no place in the model of {CONFIG}")
 
     def _read(self, name: str) -> NDArray[Any]:
-        try:
-            return self._file.get_tensor(name)
-        except (safetensors.SafetensorError, TypeError, AttributeError) as error:
+        try:  # opened each time: every page that was read would count as our memory while it stays mapped
+            with safetensors.safe_open(self.path, "numpy") as file:
+                return file.get_tensor(name)
+        except (safetensors.SafetensorError, OSError, TypeError, AttributeError) as error:
             raise NmtkitError(f"{self.path}: cannot read {name} ({error})") from error
 
     def _floats(self, name: str) -> Floats:
@@ -173,14 +188,25 @@ class ModelFolder:
         full, int8 = Weights(self.path / WEIGHTS), self.path / INT8_WEIGHTS
         return Weights(int8) if prefer_int8 and int8.exists() else full
 
+    def preview(self) -> Weights | None:
+        return Weights(self.path / PREVIEW) if (self.path / PREVIEW).exists() else None
+
     def save_description(self) -> None:
         self.vocabularies.save(self.path)
         files.write_json(self.path / CONFIG, {"format": FORMAT, **asdict(self.config)})
 
     def save_weights(self, tensors: Mapping[str, NDArray[Any]], name: str = WEIGHTS) -> None:
-        (self.path / INT8_WEIGHTS).unlink(missing_ok=True)
+        for derived in (INT8_WEIGHTS, PREVIEW) if name == WEIGHTS else ():
+            (self.path / derived).unlink(missing_ok=True)
         contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
-        files.write_bytes(self.path / name, safetensors.numpy.save(contiguous))
+        with atomic.atomic_file(self.path / name) as scratch:
+            scratch.touch()
+            mode = scratch.stat().st_mode  # the library would make the file private
+            try:
+                safetensors.numpy.save_file(contiguous, scratch)
+            except safetensors.SafetensorError as error:
+                raise OSError(str(error)) from error
+            scratch.chmod(mode)
 
 
 def _fits(vocabularies: Vocabularies, config: ModelConfig) -> bool:

@@ -9,7 +9,7 @@ from nmtkit.runtime.loading import Model, load
 from nmtkit.runtime.options import Backend, Runtime, SearchOptions
 from nmtkit.runtime.requests import RequestMaker
 from nmtkit.search.base import Job
-from nmtkit.search.constraints import MinimumLength
+from nmtkit.search.constraints import MinimumLength, Remembering, RepetitionPenalty
 
 _DEFAULT_TOKENS = 200
 
@@ -46,8 +46,13 @@ class Writer:
         while (left := (options.max_len or 0) - len(written)) > 0:
             size = min(left, half)
             request = maker.request("", [], size, (number, len(written)))
+            earlier = tuple(written)
+            own = (
+                rule if isinstance(rule, RepetitionPenalty) else Remembering(rule, earlier)
+                for rule in request.constraints
+            )
             # EOS only marks where a passage was cut, so it is no place to stop.
-            rules = (*request.constraints, MinimumLength(size, vocabulary.specials.eos))
+            rules = (*own, MinimumLength(size, vocabulary.specials.eos))
             request = replace(request, max_length=size, constraints=rules)
             job = Job(self._decoder, [request], vocabulary, prompt=[*given, *written][-half:])
             written += strategy.search(job)[0][0].tokens

@@ -1,12 +1,13 @@
-"""Tiny, randomly initialised T5 and Marian models, saved as Hugging Face publishes real ones."""
+"""Tiny, randomly initialised models of each family, saved as Hugging Face publishes real ones."""
 
 import io
 import json
 
 import sentencepiece
+import tokenizers
 import torch
 import transformers
-from samples import sentence_pairs, write
+from samples import entailment_rows, sentence_pairs, write
 
 
 def _pieces(side, **ids):
@@ -60,3 +61,68 @@ def save_marian(folder):
     config.save_pretrained(folder)
     torch.save(model.state_dict(), folder / "pytorch_model.bin")
     return model
+
+
+def _shaken(model):
+    """So that no norm or bias is left at a telling 1 or 0."""
+    with torch.no_grad():
+        for name, parameter in model.named_parameters():
+            parameter += 0.1 * torch.randn_like(parameter) * (name.endswith("bias") or "norm" in name.lower())
+    return model.eval()
+
+
+def save_tokenizer(folder, specials, template, pair, extra=()):
+    """A tokenizer.json for the sample sentences; returns it."""
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.BPE(unk_token=next(s for s in specials if "unk" in s.lower())))
+    tokenizer.pre_tokenizer, tokenizer.decoder = tokenizers.pre_tokenizers.Metaspace(), tokenizers.decoders.Metaspace()
+    texts = [text for row in [*sentence_pairs(), *entailment_rows()] for text in row]
+    trainer = tokenizers.trainers.BpeTrainer(vocab_size=90, special_tokens=specials, show_progress=False)
+    tokenizer.train_from_iterator([*texts, "This example is"], trainer)
+    tokenizer.add_special_tokens(list(extra))
+    numbered = [(token, tokenizer.token_to_id(token)) for token in specials]
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(template, pair, numbered)
+    write(folder / "tokenizer.json", tokenizer.to_str())
+    return tokenizer
+
+
+def _fairseq_tokenizer(folder, extra=()):
+    return save_tokenizer(folder, ["<s>", "<pad>", "</s>", "<unk>"], "<s> $A </s>", "<s> $A </s> </s> $B </s>", extra)
+
+
+def save_bart(folder, kind, head="ConditionalGeneration", languages=(), **changes):
+    """`kind` is Bart, MBart or M2M100."""
+    tokenizer = _fairseq_tokenizer(folder, languages)
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=tokenizer.get_vocab_size(), d_model=32, encoder_layers=2, decoder_layers=2, encoder_ffn_dim=48,
+        decoder_ffn_dim=48, encoder_attention_heads=4, decoder_attention_heads=4, max_position_embeddings=128,
+        init_std=0.3, **{"decoder_start_token_id": 2} | changes,
+    )  # fmt: skip
+    model = _shaken(getattr(transformers, f"{kind}For{head}")(config))
+    model.save_pretrained(folder)
+    return model, tokenizer
+
+
+def save_classifier(folder, kind, head="ForSequenceClassification", labels=("CONTRADICTION", "NEUTRAL", "ENTAILMENT")):
+    """`kind` is Bert, Roberta, XLMRoberta, DistilBert or Bart."""
+    if kind == "Bart":
+        return save_bart(folder, kind, "SequenceClassification", id2label=dict(enumerate(labels)))
+    frames = "[CLS] $A [SEP]", "[CLS] $A [SEP] $B:1 [SEP]:1"
+    is_roberta = "Roberta" in kind
+    tokenizer = (
+        _fairseq_tokenizer(folder)
+        if is_roberta
+        else save_tokenizer(folder, ["[PAD]", "[UNK]", "[CLS]", "[SEP]"], *frames)
+    )
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4}
+    sizes |= (
+        {"hidden_dim": 48} if kind == "DistilBert" else {"intermediate_size": 48, "type_vocab_size": 2 - is_roberta}
+    )
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=tokenizer.get_vocab_size(), max_position_embeddings=64, initializer_range=0.2,
+        id2label=dict(enumerate(labels)), **sizes,
+    )  # fmt: skip
+    model = _shaken(getattr(transformers, kind + head)(config))
+    model.save_pretrained(folder)
+    return model, tokenizer

@@ -65,8 +65,18 @@ def reference():
         "The same text as each command's `--help`. `python tests/interface.py` rewrites this page.",
     ]
     for name, command in COMMANDS.items():
-        summary, example = inspect.cleandoc(command.help).split("\n\nExample: ")
-        lines += ["", f"## {name}", "", summary, "", f"    {example}", "", "| Argument | Meaning |", "|---|---|"]
+        summary, *examples = inspect.cleandoc(command.help).split("\n\nExample: ")
+        lines += [
+            "",
+            f"## {name}",
+            "",
+            summary,
+            "",
+            *(f"    {each}" for each in examples),
+            "",
+            "| Argument | Meaning |",
+            "|---|---|",
+        ]
         for parameter in command.params:
             names = ", ".join(
                 f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts)

@@ -5,19 +5,18 @@
 #include <cstring>
 #include <random>
 
-#include "state.h"
+#include "engine.h"
 
 using namespace nmtkit;
 
 struct RandomWeights : WeightSource {
   std::mt19937 random{1};
 
-  Matrix matrix(Arena& arena, const std::string&, int outputs, int inputs,
-                std::vector<float> bias) override {
-    std::vector<int8_t> rows(size_t(outputs) * inputs);
-    for (int8_t& weight : rows) weight = int8_t(int(random() % 129) - 64);
+  Table table(const std::string&, int outputs, int inputs, std::vector<float> bias) override {
+    const auto rows = std::make_shared<std::vector<int8_t>>(size_t(outputs) * inputs);
+    for (int8_t& weight : *rows) weight = int8_t(int(random() % 129) - 64);
     const std::vector<float> scales(outputs, 1 / (37 * std::sqrt(float(inputs))));
-    return Matrix(arena, outputs, inputs, rows.data(), scales.data(), std::move(bias));
+    return {inputs, {rows, rows->data()}, scales, std::move(bias)};
   }
 
   std::vector<float> floats(const std::string&, size_t count) override {
@@ -29,13 +28,18 @@ struct RandomWeights : WeightSource {
 
 std::vector<float> decode(const ModelSpec& spec, const Kernel& kernel) {
   RandomWeights weights;
-  const Model model(spec, weights, kernel, 2);
-  State state(model, {{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
-  state.advance({0, 0});
-  state.select({0, 0, 0, 1, 1, 1, 1});
-  state.advance({1, 2, 3, 4, 5, 6, 7});
+  Engine engine(spec, weights, kernel, 2);
+  const auto state = engine.start({{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
+  state->advance({0, 0, 1}, {1, 2});
+  state->select({0, 0, 0, 1, 1, 1, 1});
+  state->advance({1, 2, 3, 4, 5, 6, 7}, std::vector<int>(7, 1));
   std::vector<float> log_probs(7 * spec.decoder.vocabulary);
-  state.read([&](const OutputLayer& layer) { layer.all(log_probs.data()); });
+  state->read([&](const OutputLayer& layer) { layer.all(log_probs.data()); });
+  // A forced prefix takes both kernels the same way through the preview.
+  const BeamSettings forced{2, 1, 1, 2, true, {0}, 3, 10, {}, {5, 6, 3}, 0, 0, 0};
+  std::vector<Beam> beams{{std::make_shared<BeamSettings>(forced), {1, 2, 3}, 5}};
+  engine.search(beams, false);
+  for (float value : beams[0].results().at(0).log_probs) log_probs.push_back(value / 10);
   return log_probs;
 }
 
@@ -54,11 +58,14 @@ int main(int, char** arguments) {
                           {"head_size", 2 * between(1, 20)},
                           {"ffn", between(8, 130)},
                           {"max_length", 16},
+                          {"learned_positions", between(0, 9)},
+                          {"preview_rank", between(1, 70)},
                           {"activation", trial % 4},
                           {"norm_epsilon", 1e-5},
                           {"embedding_scale", 3}}};
-    for (const char* flag : {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary",
-                             "relative", "joined", "tie_output", "output_bias"})
+    for (const char* flag :
+         {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary", "relative",
+          "embedding_norm", "segments", "joined", "tie_output", "output_bias"})
       sizes.values[flag] = coin();
     const ModelSpec spec = {{sizes}, {sizes}, sizes};
     const std::vector<float> found = decode(spec, picked), expected = decode(spec, kPortable);

@@ -35,7 +35,11 @@ def test_every_released_import_works(statement):
     ("command", "options", "others"),
     [
         ("train", TrainOptions, "--save-dir --config"),
-        ("preprocess", PreprocessOptions, "--train --trainpref --valid --validpref --test --testpref --destdir"),
+        (
+            "preprocess",
+            PreprocessOptions,
+            "--train --trainpref --valid --validpref --test --testpref --destdir --length-plot --joined-dictionary",
+        ),
         ("build-vocab", VocabularyOptions, "--vocab-from"),
     ],
 )

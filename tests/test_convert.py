@@ -23,6 +23,9 @@ def compare_logits(reference, folder, source, target):
     with torch.no_grad():
         expected = reference(input_ids=source, labels=target).logits
         found = network.logits(network.features(network.shifted(target), network.read(source)))
+    if reference.config.model_type == "marian":  # Marian has no <pad>, so it must get no probability
+        assert found.softmax(-1)[..., -1].max() < 1e-30
+        found, expected = found[..., :-1], expected[..., :-1]
     torch.testing.assert_close(found, expected, atol=5e-4, rtol=1e-4)
 
 
@@ -85,7 +88,7 @@ def test_fine_tuning_keeps_the_task_prefix(cli):
 
 
 @pytest.mark.parametrize(
-    "change", [{"model_type": "bart"}, {"activation_function": "mish"}, {"normalize_before": True}]
+    "change", [{"model_type": "pegasus"}, {"activation_function": "mish"}, {"normalize_before": True}]
 )
 def test_unsupported_settings_are_refused_by_name(cli, change):
     save_marian(Path("hf"))

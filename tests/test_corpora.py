@@ -27,10 +27,13 @@ TMX = """<?xml version="1.0" encoding="{}"?><!DOCTYPE tmx SYSTEM "tmx14.dtd"><tm
 </body></tmx>"""
 XLIFF_1 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="en" target-language="fr"><body>
 <group><trans-unit><source>The <g id="1">cat</g> sleeps.</source><target>Le chat<x id="2"/> dort.</target>
-<alt-trans><target>Non.</target></alt-trans></trans-unit></group><trans-unit><source>Later.</source></trans-unit>
-<trans-unit><source>Where is the station?</source><target>Où est la gare ?</target></trans-unit></body></file></xliff>"""
+<alt-trans><target>Non.</target></alt-trans></trans-unit></group>
+<trans-unit><source>Later.</source></trans-unit>
+<trans-unit><source>Where is the station?</source><target>Où est la gare ?</target></trans-unit>
+</body></file></xliff>"""
 XLIFF_2 = """<xliff xmlns="urn:oasis:names:tc:xliff:document:2.0" srcLang="fr" trgLang="en"><file><unit>
-<segment><source>Le chat dort.</source><target>The cat sleeps.</target></segment><ignorable><source> </source></ignorable>
+<segment><source>Le chat dort.</source><target>The cat sleeps.</target></segment>
+<ignorable><source> </source></ignorable>
 <segment><source>Où est la gare ?</source><target>Where is the station?</target></segment></unit></file></xliff>"""
 PO = """msgid ""\nmsgstr "Language: fr_FR\\n"\n\nmsgctxt "pets"\nmsgid "The cat "\n"sleeps."\nmsgstr "Le chat dort."\n
 #, fuzzy\nmsgid "Yes"\nmsgstr "Non"\n\nmsgid "Later"\nmsgstr ""\n

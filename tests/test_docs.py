@@ -130,6 +130,6 @@ def test_the_plugin_example(cli, work, monkeypatch):
         monkeypatch.setattr(registry, "_entries", dict(registry._entries))
     assert "epsilon=0.05" in cli("list").out
     cli("train", work, "--save-dir", "m", "--arch", "bag-of-words", "--max-update", 2, "--set", "width=32")
-    flags = ("--search", "epsilon", "--set", "epsilon=1", "--format", "jsonl")
+    flags = ("--search", "epsilon", "--set", "epsilon=1", "--format", "jsonl", "--raw")
     first, second = cli("translate", "--model", "m", *flags, stdin="sees cat\ncat sees\n").records
     assert first["score"] == pytest.approx(second["score"], abs=1e-3)  # it sees no word order

@@ -1,3 +1,4 @@
+import http.server
 import zipfile
 from pathlib import Path
 
@@ -41,3 +42,21 @@ def test_a_users_file_is_not_replaced(cli, server):
     write(Path("fra.txt"), "mine")
     assert "differs" in cli("download", "tatoeba-fra", "--mirror", address, code=1).err
     assert Path("fra.txt").read_text() == "mine"
+
+
+def test_a_busy_server_is_tried_again(cli, server, monkeypatch):
+    address, root = server
+    serve_zip(root / "anki/fra-eng.zip", {"fra.txt": "Go.\tVa !\n"})
+    refusals, waits, answer = [429, 503], [], http.server.SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(
+        http.server.SimpleHTTPRequestHandler,
+        "do_GET",
+        lambda own: own.send_error(refusals.pop()) if refusals else answer(own),
+    )
+    monkeypatch.setattr(download.time, "sleep", waits.append)
+    download.download("tatoeba-fra", "raw", address)
+    assert (waits, Path("raw/fra.txt").read_text()) == ([1, 2], "Go.\tVa !\n")
+
+
+def test_every_poem_file_has_a_checksum():
+    assert {source.name for source in download.CORPORA["poems"].sources} <= download._checksums().keys()

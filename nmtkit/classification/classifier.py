@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from nmtkit import files, progress, settings
-from nmtkit.classification.judges import Judge, NetworkJudge, PromptJudge
+from nmtkit.classification.judges import Judge, NetworkJudge, PromptJudge, ZeroShotJudge
 from nmtkit.data.labelled import NLI_LABELS, NO_LABEL, read_labelled
 from nmtkit.data.options import TableOptions
 from nmtkit.data.overlap import SeenExamples, repeats
@@ -64,7 +64,10 @@ class Classifier:
         threads: int | None = None,
         prompt: str | None = None,
         label_words: Mapping[str, str] | None = None,
+        labels: Sequence[str] | None = None,
+        hypothesis: str = "This example is {}.",
     ) -> None:
+        """With `labels`, a judge of entailment chooses among them, by putting each into `hypothesis`."""
         loaded = load(model, Runtime(backend, device, threads), "nli", "classify", "translation")
         self.folder = loaded.folder
         self._judge: Judge
@@ -72,10 +75,12 @@ class Classifier:
             self._judge = PromptJudge(Translator(loaded, source_prefix=""), prompt, label_words)
         elif prompt or label_words:
             raise UsageError("--prompt and --label-words are for text-to-text models, not trained classifiers")
-        elif backend == "engine":
-            raise NmtkitError(f"--backend engine: the engine does not run {self.folder.config.arch} models")
         else:
-            self._judge = NetworkJudge(self.folder, loaded.network())
+            self._judge = NetworkJudge(loaded)
+        if labels is not None:
+            self._judge = ZeroShotJudge(
+                self._judge, labels.split(",") if isinstance(labels, str) else labels, hypothesis
+            )
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -114,7 +119,7 @@ class Classifier:
             if row.label.casefold() not in names:
                 raise NmtkitError(
                     f"{row.where}: the model has no label {excerpt(row.label)}, "
-                    f"only {', '.join(self.labels)}; see --label-map"
+                    f"only {excerpt(', '.join(self.labels), 300)}; see --label-map"
                 )
         gold, texts = [names[row.label.casefold()] for row in rows], [row.texts for row in rows]
         found = list(progress.bar(self.stream(texts), total=len(texts), unit=" examples"))

@@ -13,11 +13,12 @@ from typing import Annotated, NoReturn
 import typer
 
 import nmtkit
-from nmtkit.cli.flags import with_flags
+from nmtkit.cli.flags import StrictCommand, with_flags
+from nmtkit.cli.output import notice
 from nmtkit.errors import NmtkitError, UsageError
 
 COMMANDS = {
-    "translate": "translate", "score": "score", "poem": "poem", "generate": "generate",
+    "translate": "translate", "serve": "serve", "score": "score", "poem": "poem", "generate": "generate",
     "classify": "classify", "nli-eval": "nli_eval", "bleu": "bleu", "vectors": "vectors",
     "download": "download", "preprocess": "preprocess", "build-vocab": "build_vocab",
     "binarize": "binarize", "train": "train", "import": "import_model", "list": "list_entries",
@@ -54,12 +55,12 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     for name, module in COMMANDS.items():
         if only not in COMMANDS or name == only:
-            app.command(name)(with_flags(importlib.import_module(f"nmtkit.cli.{module}").command))
+            app.command(name, cls=StrictCommand)(with_flags(importlib.import_module(f"nmtkit.cli.{module}").command))
     return app
 
 
 class _Notices(logging.Handler):
-    """Writes to stderr without tearing a progress bar, and gives each warning once."""
+    """Gives each warning once."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -73,10 +74,7 @@ class _Notices(logging.Handler):
             if len(self._warned) < 1000:
                 self._warned.add(message)
             message = f"nmtkit: warning: {message}"
-        if "tqdm" in sys.modules:
-            sys.modules["tqdm"].tqdm.write(message, sys.stderr)
-        else:
-            print(message, file=sys.stderr)
+        notice(message)
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -101,11 +99,16 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    print(f"nmtkit: error: {' '.join(message.splitlines())}", file=sys.stderr)
+    notice(f"nmtkit: error: {' '.join(message.splitlines())}")
     return code
 
 
 def main() -> NoReturn:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that scratch files are removed
+    # A closed descriptor's number would go to the next file that is opened, and with it stray writes.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        sys.stderr = sys.stderr or (os.fdopen(2, "w") if spare == 2 else None)
+    os.close(spare)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")

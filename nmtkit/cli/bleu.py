@@ -1,6 +1,7 @@
 """`nmtkit bleu`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+import re
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -17,9 +18,15 @@ def command(
     baseline: Annotated[
         str | None, Option(metavar="FILE", help="Compare with this system by paired bootstrap.")
     ] = None,
-    metric: Annotated[
-        Literal["bleu", "chrf", "d2l"], Option(help="d2l is the textbook's sentence BLEU, from 0 to 1.")
-    ] = "bleu",
+    metrics: Annotated[
+        list[str] | None,
+        Option(
+            "--metric",
+            "-m",
+            metavar="NAME",
+            help="bleu (default), chrf, chrf++, ter, or d2l: the textbook's sentence BLEU, from 0 to 1. Repeatable.",
+        ),
+    ] = None,
     tokenize: Annotated[
         str | None, Option(metavar="NAME", help="sacreBLEU's tokeniser: 13a (default), zh, none, ...")
     ] = None,
@@ -35,31 +42,44 @@ def command(
 
     Example: nmtkit translate test.en | nmtkit bleu test.fr
     """
-    from nmtkit import files
+    from nmtkit import files, settings
     from nmtkit.metrics.translation import Metric
 
     if baseline and sentence:
         raise UsageError("--baseline compares whole files, so it cannot go with --sentence")
+    given = {"tokenize": tokenize, "lowercase": lowercase, "order": order}
+    scorers = [settings.create(Metric, given | {"name": name}) for name in dict.fromkeys(metrics or ["bleu"])]
     rows = list(files.read_aligned([system, *references, *filter(None, [baseline])], encoding))
     while rows and not "".join(rows[-1]).strip():
         rows.pop()
     if not rows:
         raise NmtkitError("there are no lines to score")
+    if any(re.match(r"(?i)\s*<seg\b.*</seg>", line) for row in rows[:50] for line in row):
+        advice = r"sed -n 's/.*<seg[^>]*>\(.*\)<\/seg>.*/\1/p' FILE"
+        raise NmtkitError(
+            f"these are WMT's <seg> tags, which would be scored as words; take the text out with: {advice}"
+        )
     hypotheses, *wanted = zip(*rows, strict=True)
     other = wanted.pop() if baseline else ()
-    scorer = Metric(metric, tokenize, lowercase, order)
     if sentence:
-        scores = scorer.sentences(hypotheses, wanted)
-        output.emit(output.to_json(_record(s)) if output_format == "json" else f"{s.score:.3f}" for s in scores)
+        for scores in zip(*(scorer.sentences(hypotheses, wanted) for scorer in scorers), strict=True):
+            records = [output.to_json(_record(score)) for score in scores]
+            output.emit(records if output_format == "json" else ["\t".join(f"{s.score:.3f}" for s in scores)])
         return
-    score = scorer.corpus(hypotheses, wanted)
-    record, lines = _record(score), [score.summary, score.signature]
-    if baseline:
-        before, p_value = scorer.corpus(other, wanted), scorer.p_value(other, hypotheses, wanted)
-        record |= {"baseline": before.score, "p_value": p_value}
-        lines += [f"baseline: {before.summary}", f"p = {p_value:.4f} by paired bootstrap"]
-    output.emit([output.to_json(record)] if output_format == "json" else lines)
+    for scorer in scorers:
+        score = scorer.corpus(hypotheses, wanted)
+        record, lines = _record(score), [score.summary, score.signature]
+        if baseline:
+            before, p_value = scorer.corpus(other, wanted), scorer.p_value(other, hypotheses, wanted)
+            record |= {"baseline": before.score, "p_value": p_value}
+            lines += [f"baseline: {before.summary}", f"p = {p_value:.4f} by paired bootstrap"]
+        output.emit([output.to_json(record)] if output_format == "json" else lines)
 
 
 def _record(score: "Score") -> dict[str, Any]:
-    return {"score": score.score, "signature": score.signature, **score.details}
+    return {
+        "metric": score.summary.partition(" =")[0],
+        "score": score.score,
+        "signature": score.signature,
+        **score.details,
+    }

@@ -1,19 +1,29 @@
 """`nmtkit classify`."""
 
+import re
 from dataclasses import asdict
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from nmtkit.cli import common, output
+from nmtkit.cli.flags import Flags, Given
+from nmtkit.data.options import TableOptions
 
 
 def command(
     *,
     model: common.Judge,
-    file: Annotated[str, Argument(help="A text on each line, or a premise TAB a hypothesis. Default: stdin.")] = "-",
+    file: Annotated[
+        str, Argument(help="A text on each line, or a premise TAB a hypothesis; or a table. Default: stdin.")
+    ] = "-",
     prompt: common.Prompt = None,
     label_words: common.LabelWords = None,
+    labels: Annotated[
+        str | None, Option(metavar="A,B,...", help="Choose among these, with a model of entailment and no training.")
+    ] = None,
+    hypothesis: Annotated[str, Option(help="With --labels: what a text should entail.")] = "This example is {}.",
+    table: Annotated[Given, Flags(TableOptions, "text_column pair_column")],
     output_format: common.LineFormat = "text",
     runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
@@ -22,14 +32,11 @@ def command(
 
     Example: printf 'A dog runs.\\tAn animal moves.\\n' | nmtkit classify --model judge
     """
-    from nmtkit import files, progress
-    from nmtkit.data.labelled import texts_of_line
+    from nmtkit import progress, settings
+    from nmtkit.data.labelled import read_unlabelled
 
-    classifier = common.open_classifier(model, prompt, label_words, runtime)
-    paired, name = classifier.paired, files.display_name(file)
-    examples = (
-        texts_of_line(line, paired, f"{name}, line {number}") if line.strip() else ()
-        for number, line in enumerate(files.read_lines(file, encoding), 1)
-    )
+    chosen = {"labels": None if labels is None else re.split("[,，、]", labels), "hypothesis": hypothesis}
+    classifier = common.open_classifier(model, prompt, label_words, runtime | chosen)
+    examples = read_unlabelled(file, classifier.paired, settings.create(TableOptions, table), encoding)
     predictions = progress.counted(classifier.stream(examples), " lines")
     output.emit(output.to_json(asdict(found)) if output_format == "jsonl" else found.label for found in predictions)

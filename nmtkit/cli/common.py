@@ -18,9 +18,7 @@ Encoding = Annotated[str, Option(metavar="NAME", help="The encoding of the input
 LineFormat = Annotated[Literal["text", "jsonl"], Option("--format", help="jsonl has one JSON object for each result.")]
 ReportFormat = Annotated[Literal["text", "json"], Option("--format", help="How to print the result.")]
 SourcePrefix = Annotated[str | None, Option(help="Text put before each source sentence, such as T5's task.")]
-Judge = Annotated[
-    str, Option("--model", "-m", help="A trained classifier, or a text-to-text model such as google/flan-t5-base.")
-]
+Judge = Annotated[str, Option("--model", "-m", help="A folder, or a Hugging Face classifier or text-to-text model.")]
 Prompt = Annotated[str | None, Option(help="For a text-to-text model: the question, with {} for each text.")]
 LabelWords = Annotated[
     str | None, Option(metavar="LABEL=WORD,...", help="For a text-to-text model: each label's answer.")

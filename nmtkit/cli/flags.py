@@ -2,12 +2,17 @@
 
 import dataclasses
 import inspect
+import logging
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Annotated, Any, get_origin, get_type_hints
 
 from typer import Option
+from typer.core import TyperCommand
 
 from nmtkit import settings
+
+log = logging.getLogger(__name__)
 
 Given = dict[str, Any]
 """The options that the user set, by field name."""
@@ -24,6 +29,15 @@ class Flags:
     def fields(self) -> list[tuple[dataclasses.Field[Any], Any]]:
         declared = {field.name: (field, hint) for field, hint in _declared(self.options)}
         return [declared[name] for name in self.only.split() or declared]
+
+
+class StrictCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Says so when a flag that takes one value is given several."""
+        for parameter, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
+            if count > 1 and not parameter.multiple:
+                log.warning(f"{parameter.opts[0]} was given {count} times, and only the last counts")
+        return super().parse_args(ctx, args)
 
 
 def _declared(options: type) -> Iterator[tuple[dataclasses.Field[Any], Any]]:

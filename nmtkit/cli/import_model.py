@@ -9,10 +9,10 @@ log = logging.getLogger(__name__)
 
 
 def command(
-    name: Annotated[str, Argument(metavar="NAME_OR_FOLDER", help="A T5 or Marian model from Hugging Face.")],
+    name: Annotated[str, Argument(metavar="NAME_OR_FOLDER", help="A model from Hugging Face; NAME@REVISION pins one.")],
     save_dir: Annotated[str, Option(metavar="DIR", help="The model folder to write.")],
 ) -> None:
-    """Convert a pretrained translator into a model folder.
+    """Convert a pretrained translator or classifier into a model folder.
 
     Example: nmtkit import google-t5/t5-small --save-dir t5
     """

@@ -9,13 +9,15 @@ from nmtkit.cli import common, output
 
 
 def command(output_format: common.ReportFormat = "text") -> None:
-    """List architectures and search strategies with their settings, and models and corpora.
+    """List architectures and search strategies with their settings, models, language pairs and corpora.
 
     Example: nmtkit list
     """
     from nmtkit.data.download import CORPORA
     from nmtkit.registry import ARCHITECTURES, STRATEGIES
+    from nmtkit.runtime.catalogue import entries
     from nmtkit.runtime.loading import bundled_models, find_model
+    from nmtkit.translation.routes import bundled_legs
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
     for name in ARCHITECTURES.names():
@@ -29,6 +31,16 @@ def command(output_format: common.ReportFormat = "text") -> None:
             "settings": asdict(strategy()),
         }
     sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
+    sections["pairs"] = {}
+    for model, source, target in bundled_legs():
+        sections["pairs"][f"{source}-{target}"] = {"summary": f"{model} (bundled)"}
+    for (source, target), listed in sorted(entries().items()):
+        earlier = sections["pairs"].get(f"{source}-{target}")
+        named = f"{listed.model} ({listed.licence})"
+        sections["pairs"][f"{source}-{target}"] = {
+            "summary": f"{earlier['summary']}; best: {named}" if earlier else named
+        }
+    sections["pairs"]["any other two of these"] = {"summary": "through English"}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
     output.emit([output.to_json(sections)] if output_format == "json" else _lines(sections))
 

@@ -13,6 +13,8 @@ from nmtkit.data.options import TableOptions
 if TYPE_CHECKING:
     from nmtkit.classification.classifier import Evaluation, Prediction
 
+_SHOWN_LABELS = 20
+
 
 def command(
     *,
@@ -34,8 +36,10 @@ def command(
     """
     import numpy as np
 
-    from nmtkit import files, plots
+    from nmtkit import atomic, files, plots
 
+    atomic.require_writable(predictions)
+    plots.require_drawable(confusion_plot)
     evaluation = common.open_classifier(model, prompt, label_words, runtime).evaluate(file, encoding, **table)
     output.emit(
         [output.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]
@@ -61,18 +65,21 @@ def _record(evaluation: "Evaluation", mistakes: int) -> dict[str, Any]:
 def _report(evaluation: "Evaluation", mistakes: int) -> str:
     scores, (low, high) = evaluation.scores, evaluation.scores.interval
     overlap = "" if evaluation.overlap is None else f", {evaluation.overlap:,} also in the training data"
+    commonest = sorted(scores.per_class, key=lambda name: -scores.per_class[name].support)[:_SHOWN_LABELS]
+    shown = {name: s for name, s in scores.per_class.items() if name in commonest}
     per_class = [
-        [name, f"{s.precision:.3f}", f"{s.recall:.3f}", f"{s.f1:.3f}", str(s.support)]
-        for name, s in scores.per_class.items()
+        [name, f"{s.precision:.3f}", f"{s.recall:.3f}", f"{s.f1:.3f}", str(s.support)] for name, s in shown.items()
     ]
-    confusion = [[name, *map(str, row)] for name, row in zip(scores.labels, scores.confusion, strict=True)]
+    confusion = ([name, *map(str, row)] for name, row in zip(scores.labels, scores.confusion, strict=True))
     lines = [
         f"accuracy {scores.accuracy:.1%} (95% interval {low:.1%} to {high:.1%}); "
         f"majority baseline {scores.majority:.1%}",
         f"{scores.count:,} scored, {evaluation.skipped:,} skipped for want of a label or text",
         f"{evaluation.duplicates:,} duplicates, {evaluation.conflicts:,} with conflicting labels{overlap}",
         output.table(["label", "precision", "recall", "F1", "count"], per_class),
-        output.table(["gold \\ predicted", *scores.labels], confusion),
+        output.table(["gold \\ predicted", *scores.labels], confusion)
+        if len(scores.labels) <= _SHOWN_LABELS
+        else f"those are the commonest of {len(scores.labels):,} labels; --format json has all, and their confusions",
     ]
     for number, (gold, found) in enumerate(evaluation.mistakes(mistakes)):
         lines += ["most confident mistakes:"] * (number == 0)

@@ -4,17 +4,45 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TextIO
+
+from nmtkit.errors import NmtkitError
 
 
-def emit(lines: Iterable[str]) -> None:
+def emit(lines: Iterable[str], path: str | None = None, end: str = "\n") -> None:
     """Print each line as it comes. A reader that leaves, as `head` does, ends the command quietly."""
-    try:
-        for line in lines:
-            sys.stdout.write(line + "\n")
+    if path not in (None, "-"):
+        from nmtkit import files
+
+        files.write_lines(path, lines, end)
+        return
+    if sys.stdout is None:
+        raise NmtkitError("cannot write stdout: it is closed")
+    for line in lines:
+        try:
+            sys.stdout.write(line + end)
             sys.stdout.flush()
-    except BrokenPipeError:
-        os._exit(0)
+        except BrokenPipeError:
+            os._exit(0)
+        except OSError as error:
+            _silence(sys.stdout)
+            raise NmtkitError(f"cannot write stdout: {error.strerror}") from error
+
+
+def notice(message: str) -> None:
+    """To stderr, without tearing a progress bar. Work goes on if nobody is reading."""
+    try:
+        if "tqdm" in sys.modules:
+            sys.modules["tqdm"].tqdm.write(message, sys.stderr)
+        else:
+            print(message, file=sys.stderr)
+    except OSError:
+        _silence(sys.stderr)
+
+
+def _silence(stream: TextIO) -> None:
+    """What is left in its buffer would fail again when Python exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def to_json(value: Any) -> str:

@@ -1,11 +1,12 @@
 """`nmtkit preprocess`."""
 
-import sys
 from collections import Counter
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from nmtkit.cli import output
 from nmtkit.cli.flags import Flags, Given
 from nmtkit.tasks.options import PreprocessOptions
 
@@ -30,15 +31,25 @@ def command(
     test: Annotated[
         list[str] | None, Option("--test", "--testpref", metavar="PATH", help="Normalised, but never filtered.")
     ] = None,
+    length_plot: Annotated[Path | None, Option(metavar="IMAGE", help="Draw the lengths of the training texts.")] = None,
+    joined_dictionary: Annotated[
+        bool, Option("--joined-dictionary", help="As in fairseq. It is the default: see build-vocab.")
+    ] = False,
     options: Annotated[Given, Flags(PreprocessOptions)],
 ) -> None:
     """Clean a corpus into a work folder.
 
     Example: nmtkit preprocess --train fra.txt -s en -t fr --destdir work
     """
+    from nmtkit import plots
     from nmtkit.preparation import preprocess
 
-    _report(preprocess(train, destdir, valid, test, **options))
+    plots.require_drawable(length_plot)
+    summary = preprocess(train, destdir, valid, test, **options)
+    _report(summary)
+    if length_plot:
+        names = options.get("source_lang", "texts"), options.get("target_lang", "targets")
+        plots.length_histogram(dict(zip(names, (summary.lengths, summary.target_lengths), strict=True)), length_plot)
 
 
 def _report(summary: "Summary") -> None:
@@ -48,7 +59,7 @@ def _report(summary: "Summary") -> None:
         lines += [f"  dropped {n:,}: {reason}" for reason, n in summary.dropped.get(split, Counter()).most_common()]
     lines += [*summary.findings, "lengths, in words or Chinese characters:", *_histogram(summary.lengths), "samples:"]
     lines += ["  " + "  |  ".join(text[:120] for text in example if text) for example in summary.samples]
-    print("\n".join(lines), file=sys.stderr)
+    output.notice("\n".join(lines))
 
 
 def _histogram(lengths: Counter[int]) -> list[str]:

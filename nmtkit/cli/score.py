@@ -32,9 +32,9 @@ def command(
     Example: nmtkit score --model model test.en test.fr
     """
     from nmtkit import files, progress
-    from nmtkit.translation.translator import DEFAULT_MODEL, Translator
+    from nmtkit.translation.translator import Translator
 
-    translator = Translator(model or DEFAULT_MODEL, source_prefix=source_prefix, **languages, **runtime)
+    translator = Translator(model, source_prefix=source_prefix, **languages, **runtime)
 
     def lines() -> Iterator[str]:
         total, tokens = 0.0, 0

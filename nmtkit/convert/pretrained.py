@@ -1,68 +1,78 @@
 """Importing a Hugging Face model, by name or folder, into a model folder of our own."""
 
-import hashlib
 import logging
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
-import filelock
-
-from nmtkit import files, progress, store
-from nmtkit.cache import cache_folder
-from nmtkit.convert import marian, t5
-from nmtkit.convert.checkpoints import WEIGHT_FILES, Checkpoint
+from nmtkit import atomic, files, store
+from nmtkit.convert import bart, bert, marian, t5
+from nmtkit.convert.checkpoints import Checkpoint
+from nmtkit.engine.calibration import add_preview, stock_sources
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.hardware import usable_cores
 from nmtkit.quantization import quantize_weights
 from nmtkit.store import ModelFolder
 
 log = logging.getLogger(__name__)
 
-_CONVERTERS = {"t5": t5.convert, "marian": marian.convert}
+# Each has `read_settings`, which needs only config.json, and `convert`.
+_FAMILIES = {
+    "t5": t5, "mt5": t5, "marian": marian, "bart": bart, "mbart": bart, "m2m_100": bart,
+    "bert": bert, "roberta": bert, "xlm-roberta": bert, "distilbert": bert,
+}  # fmt: skip
+_MISFITS = (KeyError, TypeError, ValueError, RuntimeError, AttributeError, IndexError, UsageError)
 
 
 def import_model(name: files.PathLike, save_dir: files.PathLike) -> ModelFolder:
     destination = Path(save_dir).resolve()
-    if destination.exists() and (not destination.is_dir() or any(destination.iterdir())):
+    if not atomic.is_vacant(destination):
         raise NmtkitError(f"{save_dir} is not an empty folder; choose another --save-dir")
-    source = Path(name) if Path(name).is_dir() else _download(str(name))
-    checkpoint = _open(source)
-    log.info(f"converting {name}")
-    try:
-        converted = _CONVERTERS[checkpoint.config["model_type"]](checkpoint)
-    except (KeyError, TypeError, ValueError, RuntimeError, AttributeError, UsageError) as error:
-        raise NmtkitError(f"{name}: its files do not fit together ({type(error).__name__}: {error})") from error
-    origin = source.resolve().name if Path(name).is_dir() else str(name)
-    config = replace(converted.config, provenance={"imported_from": origin, "licence": "that of the original"})
-    with files.atomic_folder(destination) as scratch:
-        folder = ModelFolder(scratch, config, converted.vocabularies)
-        folder.save_description()
-        folder.save_weights(converted.weights)
-        folder.save_weights(quantize_weights(converted.weights), store.INT8_WEIGHTS)
-        _check(scratch, str(name))
+    source, provenance = fetch(str(name))
+    convert(source, destination, provenance)
     return ModelFolder.open(destination)
 
 
-def cached_import(name: str) -> Path:
-    """Imports on first use. A folder is imported again once any of its files has changed."""
-    key = name.replace("/", "--")
-    if (source := Path(name)).is_dir():
-        stamps = sorted(
-            (str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in source.resolve().iterdir() if p.is_file()
-        )
-        key = "folder-" + hashlib.sha256(ascii(stamps).encode()).hexdigest()[:20]
-    destination = cache_folder() / "models" / key
-    if not destination.exists():
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(destination.with_name(f".{key}.lock")):
-            if not destination.exists():
-                import_model(name, destination)
-    return destination
+def fetch(name: str, licence: str = "") -> tuple[Path, dict[str, str]]:
+    """The folder of the original, and what is known of where it came from."""
+    if Path(name).is_dir():
+        return Path(name), {"imported_from": Path(name).resolve().name}
+    from nmtkit.convert.hub import download
+
+    source = download(name, lambda folder: _family(Checkpoint(folder, name)), licence)
+    return source, {"imported_from": name.partition("@")[0], "revision": source.name}
 
 
-def _open(folder: Path) -> Checkpoint:
-    checkpoint = Checkpoint(folder)
-    checkpoint.refuse_unless("model_type", checkpoint.config.get("model_type"), _CONVERTERS)
-    return checkpoint
+def convert(source: Path, destination: Path, provenance: dict[str, str]) -> None:
+    name = provenance["imported_from"]
+    checkpoint = Checkpoint(source, name)
+    family = _family(checkpoint)
+    log.info(f"converting {name}")
+    try:
+        converted = family.convert(checkpoint, family.read_settings(checkpoint))
+    except _MISFITS as error:
+        raise NmtkitError(f"{name}: its files do not fit together ({type(error).__name__}: {error})") from error
+    config = replace(converted.config, provenance=provenance | {"licence": "that of the original"})
+    with atomic.atomic_folder(destination) as scratch:
+        folder, weights = ModelFolder(scratch, config, converted.vocabularies), converted.weights
+        folder.save_description()
+        folder.save_weights(weights)
+        int8 = {key: t for each in list(weights) for key, t in quantize_weights({each: weights.pop(each)}).items()}
+        folder.save_weights(int8, store.INT8_WEIGHTS)
+        del int8
+        _check(scratch, name)
+        add_preview(folder, stock_sources(folder), usable_cores())
+
+
+def _family(checkpoint: Checkpoint) -> ModuleType:
+    kind = checkpoint.config.get("model_type")
+    checkpoint.refuse_unless("model_type", kind, _FAMILIES)
+    try:
+        _FAMILIES[str(kind)].read_settings(checkpoint)
+    except _MISFITS as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise NmtkitError(f"{checkpoint.name}: config.json does not describe model_type={kind} ({cause})") from error
+    return _FAMILIES[str(kind)]
 
 
 def _check(path: Path, name: str) -> None:
@@ -72,27 +82,3 @@ def _check(path: Path, name: str) -> None:
         check_weights(ModelFolder.open(path))
     except NmtkitError as error:
         raise NmtkitError(f"{name}: its weights, config and vocabulary disagree ({error})") from error
-
-
-def _download(name: str) -> Path:
-    from huggingface_hub import snapshot_download
-    from huggingface_hub.utils import disable_progress_bars
-
-    if not progress.wanted():
-        disable_progress_bars()
-    log.info(f"fetching {name} from Hugging Face")
-
-    def fetch(*patterns: str) -> Path:
-        try:
-            return Path(snapshot_download(name, allow_patterns=list(patterns)))
-        except Exception as error:  # the hub's client raises many kinds, and all mean the same here
-            cause = str(error).strip().splitlines()[0]
-            raise NmtkitError(f"{name} is not a folder, and Hugging Face did not give it: {cause}") from error
-
-    folder = fetch("config.json")
-    _open(folder)  # an unsupported model is refused before its weights are fetched
-    for weights in WEIGHT_FILES:
-        folder = fetch("config.json", "vocab.json", "*.spm", "spiece.model", weights.replace(".", "*.") + "*")
-        if any(folder.glob(f"{weights}*")):
-            break
-    return folder

@@ -1,13 +1,15 @@
-"""T5 and Flan-T5 as settings and weights of our Transformer."""
+"""T5, Flan-T5 and mT5 as settings and weights of our Transformer."""
 
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from nmtkit.architectures import SequenceSettings, Sizes
 from nmtkit.convert.checkpoints import Checkpoint, Converted
+from nmtkit.convert.layers import read_layers
+from nmtkit.convert.tokenizers import read_tokenizer
 from nmtkit.protocols import Floats, Specials
 from nmtkit.store import ModelConfig
 from nmtkit.text.vocabulary import SubwordVocabulary, Vocabularies
@@ -15,11 +17,20 @@ from nmtkit.text.vocabulary import SubwordVocabulary, Vocabularies
 _SPECIALS = Specials(pad=0, eos=1, unk=2, bos=0)
 
 
-def convert(checkpoint: Checkpoint) -> Converted:
-    checkpoint.require({"pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 0, "is_encoder_decoder": True})
-    settings = _settings(checkpoint)
-    vocabulary = SubwordVocabulary(checkpoint.read("spiece.model"), _SPECIALS)
-    rows = len(checkpoint["shared.weight"])
+def convert(checkpoint: Checkpoint, settings: SequenceSettings) -> Converted:
+    embedding = checkpoint["shared.weight" if "shared.weight" in checkpoint else "encoder.embed_tokens.weight"]
+    weights, rows = {"embedding.weight": embedding}, len(embedding)
+    # Only the first T5 ties its output layer, and scales what that reads. A head in its file is a stale copy.
+    is_tied = checkpoint.config.get("tie_word_embeddings", True) and checkpoint.config["model_type"] == "t5"
+    is_scaled = checkpoint.config.get("scale_decoder_outputs", is_tied)
+    if "lm_head.weight" in checkpoint and not (is_tied and is_scaled):
+        weights["output_weight"], settings = checkpoint["lm_head.weight"], replace(settings, tie_output=False)
+    weights |= _stacks(checkpoint, settings, settings.width**-0.5 if is_scaled else 1)
+    vocabulary = (
+        SubwordVocabulary(checkpoint.read("spiece.model"), _SPECIALS)
+        if checkpoint.has("spiece.model")
+        else read_tokenizer(checkpoint, _SPECIALS.bos)
+    )
     config = ModelConfig(
         task="translation",
         arch="transformer",
@@ -29,14 +40,14 @@ def convert(checkpoint: Checkpoint) -> Converted:
         length_ratio=2.5,
         prefixes=_prefixes(checkpoint.config),
     )
-    return Converted(config, Vocabularies(vocabulary, vocabulary), _weights(checkpoint, settings))
+    return Converted(config, Vocabularies(vocabulary, vocabulary), weights)
 
 
-def _settings(checkpoint: Checkpoint) -> SequenceSettings:
+def read_settings(checkpoint: Checkpoint) -> SequenceSettings:
+    checkpoint.require({"pad_token_id": 0, "eos_token_id": 1, "decoder_start_token_id": 0, "is_encoder_decoder": True})
     config = checkpoint.config
-    projection = config.get("feed_forward_proj", "relu")
+    projection = config.get("feed_forward_proj", "relu" if config["model_type"] == "t5" else "gated-gelu")
     activation = "gelu_new" if projection == "gated-gelu" else projection.removeprefix("gated-")
-    head = checkpoint.tensors.get("lm_head.weight")
     values: dict[str, Any] = {"activation": checkpoint.activation("feed_forward_proj", activation)}
     return SequenceSettings(
         width=config["d_model"],
@@ -53,45 +64,28 @@ def _settings(checkpoint: Checkpoint) -> SequenceSettings:
         relative_buckets=config.get("relative_attention_num_buckets", 32),
         relative_distance=config.get("relative_attention_max_distance", 128),
         scale_embedding=False,
-        tie_output=head is None or np.array_equal(head, checkpoint["shared.weight"]),
         **values,
     )
 
 
-def _weights(checkpoint: Checkpoint, settings: SequenceSettings) -> dict[str, Floats]:
-    weights = {"embedding.weight": checkpoint["shared.weight"]}
-    if not settings.tie_output:
-        weights["output_weight"] = checkpoint["lm_head.weight"]
-    unscale = np.float32(settings.head_size**0.5)  # we divide attention scores by this, and T5 does not
-    for stack, layers in (("encoder", settings.encoder_layers), ("decoder", settings.decoder_layers)):
+def _stacks(checkpoint: Checkpoint, settings: SequenceSettings, output_scale: float) -> dict[str, Floats]:
+    weights: dict[str, Floats] = {}
+    for stack, count, last in (("encoder", settings.encoder_layers, 1), ("decoder", settings.decoder_layers, 2)):
+        own, cross, ffn = "0.SelfAttention", "1.EncDecAttention", f"{last}.DenseReluDense"
+        modules = {
+            "attention.input": f"{own}.q {own}.k {own}.v", "attention.output": f"{own}.o",
+            "cross.input": f"{cross}.q", "cross.memory": f"{cross}.k {cross}.v", "cross.output": f"{cross}.o",
+            "ffn.input": f"{ffn}.wi_0 {ffn}.wi_1" if settings.gated else f"{ffn}.wi", "ffn.output": f"{ffn}.wo",
+            "attention.norm": "0.layer_norm", "cross.norm": "1.layer_norm", "ffn.norm": f"{last}.layer_norm",
+        }  # fmt: skip
+        weights |= read_layers(checkpoint, stack, count, f"{stack}.block.{{}}.layer.", modules, bias=False)
         weights[f"{stack}.norm.weight"] = checkpoint[f"{stack}.final_layer_norm.weight"]
-        weights[f"{stack}.relative.weight"] = checkpoint[
-            f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"
-        ]
-        sublayers = ["attention", "cross", "ffn"] if stack == "decoder" else ["attention", "ffn"]
-        for layer in range(layers):
-            for index, sublayer in enumerate(sublayers):
-                theirs, ours = f"{stack}.block.{layer}.layer.{index}", f"{stack}.layers.{layer}.{sublayer}"
-                weights[f"{ours}.norm.weight"] = checkpoint[f"{theirs}.layer_norm.weight"]
-                matrices = _matrices(checkpoint, theirs, sublayer, settings.gated, unscale)
-                weights |= {f"{ours}.{name}.weight": matrix for name, matrix in matrices.items()}
-    config = checkpoint.config
-    if config.get("scale_decoder_outputs", config.get("tie_word_embeddings", True)):
-        weights["decoder.norm.weight"] = weights["decoder.norm.weight"] * np.float32(settings.width**-0.5)
+        weights[f"{stack}.relative.weight"] = checkpoint[f"{stack}.block.0.layer.{own}.relative_attention_bias.weight"]
+    for name, matrix in weights.items():
+        if name.endswith(("attention.input.weight", "cross.input.weight")):  # we divide the scores, and T5 does not
+            matrix[: settings.heads * settings.head_size] *= np.float32(settings.head_size**0.5)
+    weights["decoder.norm.weight"] = weights["decoder.norm.weight"] * np.float32(output_scale)
     return weights
-
-
-def _matrices(
-    checkpoint: Checkpoint, theirs: str, sublayer: str, gated: bool, unscale: np.float32
-) -> dict[str, Floats]:
-    if sublayer == "ffn":
-        inputs = (f"{theirs}.DenseReluDense.{name}.weight" for name in (("wi_0", "wi_1") if gated else ("wi",)))
-        return {"input": checkpoint.stacked(*inputs), "output": checkpoint[f"{theirs}.DenseReluDense.wo.weight"]}
-    module = "SelfAttention" if sublayer == "attention" else "EncDecAttention"
-    query, key, value, output = (checkpoint[f"{theirs}.{module}.{name}.weight"] for name in "qkvo")
-    if sublayer == "attention":
-        return {"input": np.concatenate([query * unscale, key, value]), "output": output}
-    return {"input": query * unscale, "memory": np.concatenate([key, value]), "output": output}
 
 
 def _prefixes(config: dict[str, Any]) -> dict[str, str]:

@@ -3,19 +3,21 @@
 import logging
 import re
 import shutil
+import time
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote, urlsplit
 
-from nmtkit import files, progress
+from nmtkit import atomic, files, progress
 from nmtkit.cache import cache_folder
 from nmtkit.errors import NmtkitError, unknown_name
 
 log = logging.getLogger(__name__)
 
 _UNPACKED_BYTES = 8 << 30
+_RETRIES = 6
 _MULTI30K = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1"
 _POETRY = "https://raw.githubusercontent.com/chinese-poetry/chinese-poetry/99ebbef7e1345c0985c44b9fd96a3f9e776f117b"
 
@@ -116,12 +118,29 @@ def _fetch(url: str, checksum: str | None) -> Path:
     # ManyThings refuses clients that do not name themselves as a browser would.
     headers = {"User-Agent": "Mozilla/5.0 (compatible; nmtkit)"}
     downloader = pooch.HTTPDownloader(progressbar=progress.wanted(), chunk_size=1 << 16, headers=headers, timeout=60)
-    try:
-        return Path(pooch.retrieve(url, checksum, path=cache_folder() / "downloads", downloader=downloader))
-    except ValueError as error:
-        raise NmtkitError(f"{url}: {'the checksum does not match' if 'hash' in str(error) else error}") from error
-    except OSError as error:
-        raise NmtkitError(f"cannot download {url}: {error}") from error
+    attempt = 0
+    while True:
+        try:
+            return Path(pooch.retrieve(url, checksum, path=cache_folder() / "downloads", downloader=downloader))
+        except ValueError as error:
+            raise NmtkitError(f"{url}: {'the checksum does not match' if 'hash' in str(error) else error}") from error
+        except OSError as error:
+            if attempt == _RETRIES or (seconds := _wait_before_retry(error, attempt)) is None:
+                raise NmtkitError(f"cannot download {url}: {error}; the same command goes on from here") from error
+            log.info(f"{url} failed; trying again in {seconds} s")
+            time.sleep(seconds)
+            attempt += 1
+
+
+def _wait_before_retry(error: OSError, attempt: int) -> int | None:
+    """None for a failure that will not pass. A host that cannot be reached gets only two more tries."""
+    import requests
+
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        asked = error.response.headers.get("Retry-After", "")
+        is_passing = error.response.status_code in (408, 429, 500, 502, 503, 504)
+        return None if not is_passing else min(int(asked), 300) if asked.isdecimal() else 1 << attempt
+    return 1 << attempt if isinstance(error, requests.RequestException) and attempt < 2 else None
 
 
 def _unpack(archive_path: Path, destination: Path, url: str) -> list[Path]:
@@ -143,7 +162,7 @@ def _unpack(archive_path: Path, destination: Path, url: str) -> list[Path]:
 
 
 def _place(content: IO[bytes], path: Path) -> Path:
-    with files.atomic_file(path) as scratch:
+    with atomic.atomic_file(path) as scratch:
         with scratch.open("wb") as file:
             shutil.copyfileobj(content, file)
         # Archives of different languages each have their own _about.txt.

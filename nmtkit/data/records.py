@@ -41,6 +41,15 @@ def read_records(path: files.PathLike, roles: Roles, labels: Collection[str], en
     return ((number, [cells[column] for column in layout.columns]) for number, cells in table.rows(layout, Counter()))
 
 
+def has_header(path: files.PathLike, roles: Roles, encoding: str) -> bool:
+    """Whether it is a table or a JSON list. In plain text, a line that says `text` is only a line."""
+    table, suffix = Table(files.read_lines(path, encoding, limits.DOCUMENT_BYTES), path), files.content_suffix(path)
+    if "".join(table.opening[:1]).lstrip().startswith(("{", "[")):
+        return suffix == ".json" and table.opening[0].lstrip().startswith("[")
+    layout = table.find_header(partial(_headed_columns, roles))
+    return layout is not None and (suffix in (".csv", ".tsv") or (layout.header_line == 1 and layout.width > 1))
+
+
 def json_records(table: Table) -> Iterator[tuple[int, str, Any]] | None:
     """Each record of a JSON list or of JSON lines, with its number and where it stands. None for other text."""
     first, path = "".join(line[:50] for line in table.opening).lstrip(), table.path

@@ -118,6 +118,13 @@ class ShardSet:
         except (OSError, ValueError, KeyError, EOFError, TypeError, zipfile.BadZipFile, zlib.error) as error:
             raise NmtkitError(f"{path}: damaged shard ({error}); run `nmtkit binarize` again") from error
 
+    def target_counts(self) -> NDArray[np.float64]:
+        """How often an epoch draws each token as a target from the first shard, which is a fair sample."""
+        fields = self.read("train", 0)
+        target = fields["target"]
+        chances = (fields["chance"].tokens / CERTAIN).repeat(target.lengths) if "chance" in fields else None
+        return np.bincount(target.tokens, chances, self.manifest.bounds["target"]).astype(np.float64)
+
 
 def _checked_fields(arrays: Mapping[str, NDArray[Any]], bounds: Mapping[str, int]) -> Fields:
     fields = {name: Ragged(arrays[f"{name}_tokens"], arrays[f"{name}_offsets"]) for name in bounds}

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from nmtkit import files, limits, settings
+from nmtkit import atomic, files, limits, settings
 from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.text.normalize import Normalizer
 
@@ -49,6 +49,7 @@ class WorkFolder:
 
     @classmethod
     def open(cls, path: files.PathLike) -> "WorkFolder":
+        atomic.finish_publishing(Path(path))
         record = Path(path) / RECORD
         if not record.is_file():
             raise NmtkitError(f"{path} is not a work folder; make one with `nmtkit preprocess`")

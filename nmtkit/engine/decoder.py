@@ -1,13 +1,13 @@
 """The engine as a `Decoder`."""
 
-import os
 from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
-from nmtkit.engine import _native
-from nmtkit.engine.loading import WeightSource
-from nmtkit.engine.spec import describe
-from nmtkit.errors import NmtkitError, unknown_name
-from nmtkit.protocols import State, Tokens
+from nmtkit.engine.loading import load_model
+from nmtkit.protocols import Floats, State, Tokens
+from nmtkit.search.base import BeamPlan, Hypothesis, Job
+from nmtkit.search.constraints import as_data
 from nmtkit.store import ModelFolder
 
 
@@ -16,18 +16,37 @@ class EngineDecoder:
 
     def __init__(self, folder: ModelFolder, threads: int, kernel: str | None = None) -> None:
         """`kernel` defaults to the variable NMTKIT_KERNEL, and then to the fastest that the CPU runs."""
-        self.kernel = kernel or os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
-        if self.kernel not in _native.kernels():
-            raise unknown_name("kernel for this CPU", self.kernel, _native.kernels())
+        self._model, self.kernel = load_model(folder, threads, kernel)
+        self._width = folder.config.network_settings.width
         self.vocabulary_size = folder.config.sizes.target
         self.specials = folder.vocabularies.target.specials
-        weights = folder.weights(prefer_int8=True)
-        source = WeightSource(weights, folder.config.network_settings)
-        try:
-            self._model = _native.Model(describe(folder.config), source, self.kernel, threads)
-        except ValueError as error:
-            raise NmtkitError(f"{weights.path}: {error}") from error
-        source.require_all_read()
 
     def start(self, sources: Sequence[Tokens]) -> State:
         return self._model.start(sources)
+
+    def search_beams(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
+        common = plan._asdict() | {"nbest": job.nbest, "start": (self.specials.bos, *job.prompt)}
+        common |= {"eos": self.specials.eos, "writable": len(job.vocabulary)}
+        settings: list[dict[str, Any]] = []
+        places: dict[int, int] = {}  # requests mostly share one tuple of rules
+        for request in job.requests:
+            if places.setdefault(id(request.constraints), len(settings)) == len(settings):
+                rules = as_data(request.constraints) or {}
+                settings.append(common | rules | {"banned": [*job.unwritable, *rules["banned"]]})
+        room = job.room
+        keys = [(tuple(r.source), min(r.max_length, room), places[id(r.constraints)]) for r in job.requests]
+        distinct = dict.fromkeys(keys)  # documents repeat themselves
+        sources, lengths, which = zip(*distinct, strict=True)
+        found = dict(zip(distinct, self._model.search(settings, sources, lengths, which, job.is_urgent), strict=True))
+        return [[Hypothesis(*each) for each in found[key]] for key in keys]
+
+    def score(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> list[list[list[float]]]:
+        owners = [owner for owner, group in enumerate(targets) for _ in group]
+        fed = [(self.specials.bos, *target) for group in targets for target in group]
+        scores = iter(self._model.score(sources, owners, fed).tolist())
+        return [[list(islice(scores, len(target))) for target in group] for group in targets]
+
+    def states(self, sources: Sequence[Tokens], targets: Sequence[Tokens]) -> Floats:
+        """What the output layer reads at every step of writing the targets: (steps, width)."""
+        fed = [(self.specials.bos, *target) for target in targets]
+        return self._model.decoder_states(sources, fed, True).reshape(-1, self._width)

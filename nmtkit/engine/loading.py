@@ -1,42 +1,66 @@
 """A model folder's weights, checked and laid out as the native code wants them."""
 
+import os
+
 import numpy as np
 from numpy.typing import NDArray
 
 from nmtkit import limits, positions
-from nmtkit.architectures import SequenceSettings
+from nmtkit.architectures import EncoderSettings
+from nmtkit.engine import _native
+from nmtkit.engine.spec import describe
+from nmtkit.errors import NmtkitError, unknown_name
 from nmtkit.protocols import Floats
 from nmtkit.quantization import quantize_rows
-from nmtkit.store import Weights
+from nmtkit.store import ModelFolder, Weights
 
 _OVERREAD = 8  # attention reads biases eight at a time
+_LEFT_TO_PYTHON = "head."
+
+
+def load_model(folder: ModelFolder, threads: int, kernel: str | None) -> tuple[_native.Model, str]:
+    kernel = kernel or os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
+    if kernel not in _native.kernels():
+        raise unknown_name("kernel for this CPU", kernel, _native.kernels())
+    weights, preview = folder.weights(prefer_int8=True), folder.preview()
+    source = WeightSource(weights, preview, folder.config.network_settings)
+    rank = preview.shape("preview.expand")[-1] if preview else 0
+    try:
+        model = _native.Model(describe(folder.config, rank), source, kernel, threads)
+    except ValueError as error:
+        raise NmtkitError(f"{weights.path}: {error}") from error
+    source.require_all_read()
+    return model, kernel
 
 
 class WeightSource:
     """Answers the native loader's calls for tensors, refusing any of the wrong shape."""
 
-    def __init__(self, weights: Weights, settings: SequenceSettings) -> None:
-        self._weights, self._settings = weights, settings
-        self._unread = set(weights)
+    def __init__(self, weights: Weights, preview: Weights | None, settings: EncoderSettings) -> None:
+        self._weights, self._preview, self._settings = weights, preview, settings
+        self._unread = {name for name in weights if not name.startswith(_LEFT_TO_PYTHON)}
 
     def matrix(self, name: str, outputs: int, inputs: int) -> tuple[NDArray[np.int8], Floats]:
-        self._take(name, (outputs, inputs))
-        return self._weights.int8(name) or quantize_rows(self._weights[name])
+        weights = self._take(name, (outputs, inputs))
+        return weights.int8(name) or quantize_rows(weights[name])
 
     def floats(self, name: str, count: int) -> Floats:
         if name in ("sinusoids", "rotations"):
             return positions.sinusoids(limits.SEQUENCE_TOKENS, count // limits.SEQUENCE_TOKENS)
         if name.endswith(".relative_bias"):
             return self._relative_bias(name.removesuffix(".relative_bias"))
-        self._take(name, (count,))
-        return self._weights[name]
+        width = self._settings.width
+        is_table = name.endswith((".positions.weight", ".segments.weight"))
+        return self._take(name, (count // width, width) if is_table else (count,))[name]
 
     def require_all_read(self) -> None:
         self._weights.refuse_unused(self._unread)
 
-    def _take(self, name: str, shape: tuple[int, ...]) -> None:
-        self._weights.require(name, shape)
+    def _take(self, name: str, shape: tuple[int, ...]) -> Weights:
+        weights = self._preview if self._preview and name.startswith("preview.") else self._weights
+        weights.require(name, shape)
         self._unread.discard(name)
+        return weights
 
     def _relative_bias(self, stack: str) -> Floats:
         """(heads, every key-minus-query offset), so that a query's biases are one slice."""

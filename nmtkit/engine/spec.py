@@ -1,7 +1,7 @@
 """Which models the engine runs, and the description of their stacks that native/model.h reads by name."""
 
 from nmtkit import limits
-from nmtkit.architectures import SEQUENCE_NETWORK, SequenceSettings
+from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, EncoderSettings
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store import ModelConfig
 
@@ -11,25 +11,31 @@ _ACTIVATIONS = ("relu", "gelu", "gelu_tanh", "silu")  # in the order of native/k
 def is_supported(config: ModelConfig) -> bool:
     settings = config.network_settings
     return (
-        ARCHITECTURES[config.arch].network == SEQUENCE_NETWORK
+        ARCHITECTURES[config.arch].network in (SEQUENCE_NETWORK, PRETRAINED_CLASSIFIER)
         and settings.encoder in ("transformer", "none")
-        and settings.decoder == "transformer"
+        and set(settings.parts) <= {"transformer", "none"}
         and settings.embedding_size == settings.width
-        and not settings.reverse_source
+        and not getattr(settings, "reverse_source", False)
     )
 
 
-def describe(config: ModelConfig) -> dict[str, dict[str, float]]:
+def describe(config: ModelConfig, preview_rank: int) -> dict[str, dict[str, float]]:
     settings, sizes = config.network_settings, config.sizes
+    written = sizes.source if config.labels else sizes.target
+    output = {"tie_output": True, "output_bias": False}
     return {
         "encoder": _stack(settings, 0 if settings.encoder == "none" else settings.encoder_layers, sizes.source),
-        "decoder": _stack(settings, settings.decoder_layers, sizes.target),
-        "model": {"joined": sizes.joined, "tie_output": settings.tie_output, "output_bias": settings.output_bias},
+        "decoder": _stack(settings, settings.decoder_layers, written),
+        "model": {name: getattr(settings, name, usual) for name, usual in output.items()}
+        | {"joined": sizes.joined, "preview_rank": preview_rank},
     }
 
 
-def _stack(settings: SequenceSettings, layers: int, vocabulary: int) -> dict[str, float]:
-    as_set = ("width", "heads", "head_size", "gated", "bias", "pre_norm", "norm_epsilon", "sinusoidal", "rotary")
+def _stack(settings: EncoderSettings, layers: int, vocabulary: int) -> dict[str, float]:
+    as_set = (
+        "width", "heads", "head_size", "gated", "bias", "pre_norm", "norm_epsilon", "sinusoidal", "rotary",
+        "embedding_norm",
+    )  # fmt: skip
     return {name: getattr(settings, name) for name in as_set} | {
         "layers": layers,
         "vocabulary": vocabulary,
@@ -38,5 +44,7 @@ def _stack(settings: SequenceSettings, layers: int, vocabulary: int) -> dict[str
         "activation": _ACTIVATIONS.index(settings.activation),
         "layer_norm": settings.norm == "layer",
         "relative": settings.positions == "relative",
+        "learned_positions": settings.learned_positions * (settings.positions == "learned"),
+        "segments": getattr(settings, "segments", False),
         "embedding_scale": settings.width**0.5 if settings.scale_embedding else 1.0,
     }

@@ -1,4 +1,4 @@
-"""BLEU and chrF through sacreBLEU, and the sentence BLEU of Dive into Deep Learning."""
+"""BLEU, chrF and TER through sacreBLEU, and the sentence BLEU of Dive into Deep Learning."""
 
 import logging
 import math
@@ -12,7 +12,7 @@ from nmtkit.text.chinese import han_share
 
 log = logging.getLogger(__name__)
 
-MetricName = Literal["bleu", "chrf", "d2l"]
+MetricName = Literal["bleu", "chrf", "chrf++", "ter", "d2l"]
 
 _RESAMPLES = 1000
 
@@ -56,7 +56,10 @@ class Metric:
             mean = sum(score.score for score in each) / len(each)
             return Score(mean, each[0].signature, f"mean d2l BLEU = {mean:.3f}")
         metric = self._sacrebleu(hypotheses, references)
-        return _score(metric.corpus_score(hypotheses, references), metric)
+        result = metric.corpus_score(hypotheses, references)
+        if self.name == "bleu" and result.sys_len and not result.totals[-1]:
+            log.warning(f"no line has {len(result.totals)} words, so BLEU is 0; try --metric chrf, or a lower --order")
+        return _score(result, metric)
 
     def sentences(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> list[Score]:
         rows = list(zip(hypotheses, zip(*references, strict=True), strict=True))
@@ -74,7 +77,7 @@ class Metric:
         from sacrebleu.significance import PairedTest
 
         if self.name == "d2l":
-            raise UsageError("systems are compared by --metric bleu or chrf")
+            raise UsageError("systems are compared by --metric bleu, chrf, chrf++ or ter")
         metrics = {self.name: self._sacrebleu(hypotheses, references)}
         systems = [("baseline", baseline), ("system", hypotheses)]
         _, results = PairedTest(systems, metrics, references, test_type="bs", n_samples=_RESAMPLES)()
@@ -83,11 +86,15 @@ class Metric:
         return 1.0 if column[0].score == column[1].score else float(column[1].p_value)
 
     def _sacrebleu(self, hypotheses: Sequence[str], references: Sequence[Sequence[str]], **options: Any) -> Any:
-        from sacrebleu.metrics import BLEU, CHRF
+        from sacrebleu.metrics import BLEU, CHRF, TER
 
         _require_lines(hypotheses)
-        if self.name == "chrf":
-            return CHRF(char_order=self.order or CHRF.CHAR_ORDER, lowercase=self.lowercase)
+        if self.name in ("chrf", "chrf++"):
+            words = 2 if self.name == "chrf++" else 0
+            return CHRF(char_order=self.order or CHRF.CHAR_ORDER, word_order=words, lowercase=self.lowercase)
+        if self.name == "ter":  # it ignores case by convention
+            splits_chinese = self.tokenize == "zh" or is_chinese(references[0])
+            return TER(normalized=splits_chinese, asian_support=splits_chinese)
         if self.tokenize is None and is_chinese(references[0]):
             log.warning("the references are Chinese, which the default tokeniser does not split; use --tokenize zh")
         if self.tokenize not in (None, *BLEU.TOKENIZERS):
@@ -111,4 +118,7 @@ def _score(result: Any, metric: Any) -> Score:
     details = {
         name: getattr(result, name) for name in ("precisions", "bp", "sys_len", "ref_len") if hasattr(result, name)
     }
-    return Score(result.score, str(metric.get_signature()), result.format(width=2), details)
+    order = getattr(metric, "max_ngram_order", 4)  # which sacreBLEU leaves out of its signature
+    return Score(
+        result.score, f"order:{order}|" * (order != 4) + str(metric.get_signature()), result.format(width=2), details
+    )

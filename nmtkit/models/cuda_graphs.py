@@ -25,6 +25,8 @@ def record(work: Callable[[], Tensor]) -> Callable[[], Tensor]:
     stream.wait_stream(torch.cuda.current_stream())
     with _capturing, torch.cuda.stream(stream):
         work()  # libraries set themselves up on a first run
+        torch.cuda.synchronize()
+        torch.cuda.empty_cache()  # cached memory cannot be freed during a capture
         graph.capture_begin(capture_error_mode="thread_local")
         output = work()
         graph.capture_end()

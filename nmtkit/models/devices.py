@@ -9,8 +9,8 @@ from nmtkit.models.matmul import int16_is_available
 
 def pick_device(wanted: Device) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
-    if wanted == "auto":
-        return torch.device(next(name for name, found in present.items() if found))
+    if wanted == "auto":  # MPS has never passed our tests, so it must be asked for
+        return torch.device("cuda" if present["cuda"] else "cpu")
     if not present[wanted]:
         raise NmtkitError(f"--device {wanted}: torch {torch.__version__} finds no such device here")
     return torch.device(wanted)

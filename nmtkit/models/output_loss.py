@@ -20,13 +20,14 @@ class _FusedLoss(torch.autograd.Function):
     @staticmethod
     def forward(
         ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor | None,
-        targets: Tensor, counts: Tensor, smoothing: float, dtype: torch.dtype,
+        targets: Tensor, counts: Tensor, smoothing: float, spread: Tensor, dtype: torch.dtype,
     ) -> tuple[Tensor, Tensor]:  # fmt: skip
-        size = len(weight)
+        """`spread` (V,) sums to 1, and says where the smoothing goes."""
+        size, smoothed = len(weight), (smoothing * spread).to(dtype)
         x, matrix = hidden.to(dtype), weight.to(dtype)  # (N, D), (V, D)
         counted = x * counts[:, None]
         hidden_grad, weight_grad = torch.empty_like(x), torch.zeros_like(weight)
-        bias_grad = None if bias is None else torch.zeros_like(bias)
+        bias_grad = torch.zeros_like(spread) if ctx.needs_input_grad[2] else None
         chosen_logit, chosen_probability = hidden.new_empty((2, len(x)), dtype=torch.float32)
         step = max(256, _CHUNK_LOGITS.get(x.device.type, _LARGE_CHUNK) // size // _ROW_STEP * _ROW_STEP)
         for start in range(0, len(x), step):
@@ -39,35 +40,46 @@ class _FusedLoss(torch.autograd.Function):
             errors = torch.softmax(logits, dim=1, out=logits)
             probability = errors.gather(1, chosen)
             chosen_probability[rows] = probability[:, 0]
-            errors.scatter_(1, chosen, probability - (1 - smoothing)).sub_(smoothing / size)
+            errors.scatter_(1, chosen, probability - (1 - smoothing))
+            if smoothing:
+                errors -= smoothed
             hidden_grad[rows] = matmul(errors, matrix)
             matmul(errors.T, counted[rows], add_to=weight_grad)
             if bias_grad is not None:
                 bias_grad += counts[rows].to(dtype) @ errors
         ctx.grads = (hidden_grad * counts[:, None], weight_grad, bias_grad)
-        mean_logit = hidden.float() @ weight.mean(0) + (0 if bias is None else bias.mean())
+        mean_logit = hidden.float() @ (spread @ weight) + (0 if bias is None else spread @ bias)
         nll = -(chosen_probability.clamp_min(1e-37).log() * counts).sum()
         ctx.mark_non_differentiable(nll)
         return nll + smoothing * ((chosen_logit - mean_logit) * counts).sum(), nll
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor, _: Tensor) -> tuple[Tensor | None, ...]:
-        return (*(None if grad is None else grad * scale for grad in ctx.grads), None, None, None, None)
+        return (*(None if grad is None else grad * scale for grad in ctx.grads), *[None] * 5)
 
 
 def output_loss(
-    hidden: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, counts: Tensor, smoothing: float
-) -> Loss:
-    """Label-smoothed loss of hidden (B, T, D) for targets (B, T), where `counts` is true."""
+    hidden: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor, counts: Tensor, smoothing: float,
+    correction: Tensor | None = None,
+) -> Loss:  # fmt: skip
+    """Label-smoothed loss of hidden (..., D) for targets (...), where `counts` is true.
+
+    If `weight` is a sample of the vocabulary, `correction` is minus the log of each row's chance of being in it.
+    """
     device = hidden.device.type
-    hidden, targets, counts = hidden.flatten(0, 1), targets.flatten(), counts.flatten()
+    hidden, targets, counts = hidden.flatten(0, -2), targets.flatten(), counts.flatten()
     if hidden.is_cpu:  # elsewhere, picking rows would make the host wait for the device
         kept = counts.argsort(descending=True, stable=True)[: _ROW_STEP * math.ceil(int(counts.sum()) / _ROW_STEP)]
         hidden, targets, counts = hidden.index_select(0, kept), targets[kept], counts[kept]
+    spread, underestimate = weight.new_full((len(weight),), 1 / len(weight)), 0.0
+    if correction is not None:
+        bias, spread = correction if bias is None else bias + correction, correction.softmax(0)
+        underestimate = float((correction[targets] * counts).sum())
     dtype = torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else weight.dtype
     with torch.autocast(device, enabled=False):
         if torch.is_grad_enabled():
-            return Loss(*_FusedLoss.apply(hidden, weight, bias, targets, counts, smoothing, dtype))
+            objective, nll = _FusedLoss.apply(hidden, weight, bias, targets, counts, smoothing, spread, dtype)
+            return Loss(objective, nll + underestimate)
         logits = torch.nn.functional.linear(hidden.to(weight.dtype), weight, bias)
         log_probs = logits.log_softmax(-1)
         nll = -(log_probs.gather(1, targets[:, None])[:, 0] * counts).sum()

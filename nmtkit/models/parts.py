@@ -1,5 +1,6 @@
 """Small parts that every network uses. Shapes: B batch, S source, T target, D width."""
 
+from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,9 @@ from nmtkit.architectures import EncoderSettings
 Tensors = dict[str, Tensor]
 
 _MASK_POOL = 1 << 22
+
+dropout_generator: ContextVar[torch.Generator | None] = ContextVar("dropout_generator", default=None)
+"""Threads that train side by side each set their own, as they would draw from torch's in no fixed order."""
 
 
 class Loss(NamedTuple):
@@ -70,12 +74,17 @@ class Dropout(nn.Module):
         self.rate = rate
 
     def forward(self, x: Tensor, residual: Tensor | None = None) -> Tensor:
-        if self.training and self.rate and x.is_cpu and 2 * x.numel() <= _MASK_POOL:
-            start = int(torch.randint(_MASK_POOL - x.numel(), ()))
-            mask = _mask_pool(self.rate, x.dtype)[start : start + x.numel()].view(x.shape)
-            return x * mask if residual is None else torch.addcmul(residual, x, mask)
+        if self.training and self.rate and x.is_cpu:
+            return x * self._mask(x) if residual is None else torch.addcmul(residual, x, self._mask(x))
         x = functional.dropout(x, self.rate, self.training)
         return x if residual is None else residual + x
+
+    def _mask(self, x: Tensor) -> Tensor:
+        generator = dropout_generator.get()
+        if 2 * x.numel() > _MASK_POOL:
+            return torch.empty_like(x).bernoulli_(1 - self.rate, generator=generator).div_(1 - self.rate)
+        start = int(torch.randint(_MASK_POOL - x.numel(), (), generator=generator))
+        return _mask_pool(self.rate, x.dtype)[start : start + x.numel()].view(x.shape)
 
 
 class Embedding(nn.Module):
@@ -84,9 +93,11 @@ class Embedding(nn.Module):
         width = settings.embedding_size
         self.scale = width**0.5 if settings.scale_embedding else 1.0
         self.weight = nn.Parameter(torch.randn(size, width) / self.scale)
+        self.sparse = False
+        """Whether the gradient lists only the rows that were read."""
 
     def forward(self, tokens: Tensor) -> Tensor:
-        return functional.embedding(tokens, self.weight) * self.scale
+        return functional.embedding(tokens, self.weight, sparse=self.sparse) * self.scale
 
 
 class Sinusoids(nn.Module):
@@ -94,7 +105,8 @@ class Sinusoids(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        table = torch.from_numpy(positions.sinusoids(limits.SEQUENCE_TOKENS, width))
+        is_outline = torch.get_default_device().type == "meta"
+        table = torch.from_numpy(positions.sinusoids(0 if is_outline else limits.SEQUENCE_TOKENS, width))
         self.register_buffer("table", table, persistent=False)
 
     def forward(self, at: Tensor) -> Tensor:  # (T,) -> (T, width)

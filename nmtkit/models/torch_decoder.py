@@ -1,5 +1,6 @@
 """The torch back end: any registered network as a `Decoder`, on any device."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -33,11 +34,11 @@ class TorchDecoder:
 
     @classmethod
     def for_inference(cls, network: Any, specials: Specials) -> "TorchDecoder":
-        """On CUDA, a Transformer runs in half precision, from graphs."""
+        """On CUDA, a Transformer runs in half precision; and from graphs, if NMTKIT_CUDA_GRAPHS is 1."""
         fast = next(network.parameters()).is_cuda and isinstance(network.decoder, TransformerDecoder)
         if fast:  # T5's activations overflow fp16, so only bf16 will do
             network = network.bfloat16() if has_native_bf16(torch.device("cuda")) else network
-        return cls(network, specials, graphs=fast)
+        return cls(network, specials, graphs=fast and os.environ.get("NMTKIT_CUDA_GRAPHS") == "1")
 
     @torch.inference_mode()
     def start(self, sources: Sequence[Tokens]) -> "TorchState":

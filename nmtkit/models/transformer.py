@@ -136,6 +136,10 @@ class Stack(nn.Module):
         self.dropout = Dropout(settings.dropout)
         self.absolute = Sinusoids(settings.width) if settings.sinusoidal else None
         self.rotary = Sinusoids(settings.head_size) if settings.rotary else None
+        is_learned = settings.positions == "learned"
+        self.positions = nn.Embedding(settings.learned_positions, settings.width) if is_learned else None
+        self.segments: nn.Embedding | None = None
+        self.embedding_norm = _norm(settings) if settings.embedding_norm else nn.Identity()
         self.relative = None
         if settings.positions == "relative":
             table = positions.relative_buckets(settings.relative_buckets, settings.relative_distance, causal)
@@ -144,11 +148,14 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(Layer(settings, crosses) for _ in range(layers))
         self.norm = _norm(settings) if settings.pre_norm else nn.Identity()
 
-    def run(self, x: Tensor, at: Tensor, mask: Tensor | None, context: Tensors, cache: Tensors) -> Tensor:
+    def enter(self, x: Tensor, at: Tensor) -> Tensor:
         x = self.input(x)
-        if self.absolute is not None:
-            x = x + self.absolute(at)
-        x = self.dropout(x)
+        if self.positions is not None:
+            x = x + self.positions(at.clamp_max(self.settings.learned_positions - 1))
+        return self.dropout(self.embedding_norm(x if self.absolute is None else x + self.absolute(at)))
+
+    def run(self, x: Tensor, at: Tensor, mask: Tensor | None, context: Tensors, cache: Tensors) -> Tensor:
+        x = self.enter(x, at)
         inputs = AttentionInputs(at, self._rotation(at), self._with_relative_bias(at, mask))
         for index, layer in enumerate(self.each_layer()):
             x = layer.attention(x, inputs, cache.get(f"past{index}"))

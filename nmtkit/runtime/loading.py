@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING
 from nmtkit import engine, files, store
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Decoder
+from nmtkit.runtime import catalogue
 from nmtkit.runtime.options import Runtime
 from nmtkit.store import ModelFolder
 
 if TYPE_CHECKING:
     from torch import nn
+
+    from nmtkit.engine.classifier import EngineClassifier
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +30,8 @@ def bundled_models() -> list[str]:
 def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
     """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
     folder = ModelFolder.open(_locate(str(name)))
+    if tasks and folder.config.task == store.HEADLESS and store.HEADLESS not in tasks:
+        raise NmtkitError(f"{name} has no labels yet; teach it some with `nmtkit train --finetune-from-model {name}`")
     if tasks and folder.config.task not in tasks:
         raise NmtkitError(f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}")
     return folder
@@ -42,14 +47,14 @@ def _locate(name: str) -> Path:
         return BUNDLED / name
     elif path.exists():
         return path.parent if path.name == store.WEIGHTS else path
-    elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name) or path.parent.exists():
+    elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name):
         raise NmtkitError(
             f"no model at {name}: give a model folder, a Hugging Face name such as google-t5/t5-small, "
             f"or a bundled model ({', '.join(bundled_models())})"
         )
-    from nmtkit.convert.pretrained import cached_import
+    from nmtkit.convert.cache import cached_import
 
-    return cached_import(name)
+    return cached_import(name, catalogue.licence_of(name))
 
 
 @dataclass(frozen=True)
@@ -73,16 +78,30 @@ class LoadedModel:
             torch.set_num_threads(self.runtime.threads)
         return load_network(self.folder).to(pick_device(self.runtime.device))
 
-    def decoder(self) -> Decoder:
-        runtime, specials = self.runtime, self.folder.vocabularies.target.specials
-        if self.in_memory is None and runtime.backend != "torch" and runtime.device in ("auto", "cpu"):
-            if not (obstacle := _engine_obstacle(self.folder)):
-                from nmtkit.engine.decoder import EngineDecoder
+    def engine_classifier(self) -> "EngineClassifier | None":
+        """None where torch is to run it."""
+        if not self._uses_engine(says_why_not=self.folder.config.arch == "bert"):
+            return None
+        from nmtkit.engine.classifier import EngineClassifier
 
-                return EngineDecoder(self.folder, runtime.cores)
-            if runtime.backend == "engine":
-                raise NmtkitError(f"--backend engine: {obstacle}")
+        return EngineClassifier(self.folder, self.runtime.cores)
+
+    def _uses_engine(self, says_why_not: bool = True) -> bool:
+        runtime = self.runtime
+        if self.in_memory is not None or runtime.backend == "torch" or runtime.device not in ("auto", "cpu"):
+            return False
+        if (obstacle := _engine_obstacle(self.folder)) and runtime.backend == "engine":
+            raise NmtkitError(f"--backend engine: {obstacle}")
+        if obstacle and says_why_not:
             log.warning(f"{obstacle}; using torch")
+        return not obstacle
+
+    def decoder(self) -> Decoder:
+        specials = self.folder.vocabularies.target.specials
+        if self._uses_engine():
+            from nmtkit.engine.decoder import EngineDecoder
+
+            return EngineDecoder(self.folder, self.runtime.cores)
         from nmtkit.models.torch_decoder import TorchDecoder
 
         if self.in_memory is not None:

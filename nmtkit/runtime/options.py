@@ -58,6 +58,7 @@ class SearchOptions:
         True, "Translate a line's sentences one by one.", "--split-sentences/--no-split-sentences"
     )
     batch_size: int | None = option(None, "Sentences decoded together.")
+    raw: bool = option(False, "Give the model's own output: nothing is masked, checked, repaired or laid out.")
 
     def __post_init__(self) -> None:
         settings.require_range(self, "nbest", 1, limits.BEAM)
@@ -65,6 +66,14 @@ class SearchOptions:
         settings.require_range(self, "max_len", max(1, self.min_len), limits.SEQUENCE_TOKENS - 1)
         settings.require_range(self, "repetition_penalty batch_size", 1)
         settings.require_range(self, "seed", 0)
+
+    @property
+    def is_raw(self) -> bool:
+        return self.raw or self.replace_unk
+
+    @property
+    def keeps_lines_whole(self) -> bool:
+        return self.nbest > 1 or not self.split_sentences or bool(self.require)
 
     def strategy(self, default: str) -> "Strategy":
         from nmtkit.registry import STRATEGIES

@@ -1,6 +1,5 @@
 """Turning a user's phrases and limits into rules on one model's tokens."""
 
-import re
 import secrets
 from collections.abc import Sequence
 from functools import cached_property
@@ -15,6 +14,7 @@ from nmtkit.search.base import Constraint, Request
 from nmtkit.search.phrases import RequiredPhrases
 from nmtkit.store import ModelFolder
 from nmtkit.text.chinese import is_han
+from nmtkit.text.glossary import Glossary
 
 
 class RequestMaker:
@@ -28,18 +28,25 @@ class RequestMaker:
             raise UsageError("a right-to-left model cannot be given --target-prefix")
         self._prefix = self._phrase(options.target_prefix) if options.target_prefix else []
         self._required = [self._phrase(text) for text in options.require]
-        normalize = folder.config.source_normalizer
-        self._glossary = [
-            (re.compile(constraints.whole_words(normalize(term)), re.IGNORECASE), self._phrase(text))
-            for term, text in options.glossary.items()
-        ]
+        self._glossary = Glossary(options.glossary, folder.config.source_normalizer)
         self._constraints = tuple(self._rules())
+
+    @property
+    def makes_plain_requests(self) -> bool:
+        """Whether all their rules are data."""
+        return not (self._required or self._options.glossary) and constraints.as_data(self._constraints) is not None
 
     def request(
         self, text: str, source: Tokens, max_length: int, identity: Sequence[int], opens_line: bool = True
     ) -> Request:
         """`identity` tells requests apart, so that each samples differently."""
-        phrases = [*self._required, *(phrase for term, phrase in self._glossary if term.search(text))]
+        if not (self._required or self._glossary or self._prefix):
+            max_length = self._options.max_len or max(self._options.min_len, max_length)
+            return Request(source, max_length, self._constraints, None, (self._seed, *identity))
+        phrases = [
+            *self._required,
+            *map(self._phrase, dict.fromkeys(term.translation for term in self._glossary.find(text))),
+        ]
         prefix = self._prefix if opens_line else []
         max_length = self._options.max_len or max(
             self._options.min_len, max_length + len(prefix) + sum(map(len, phrases))

@@ -1,13 +1,17 @@
 """Cutting work into batches of like length, and sharing them among the cores."""
 
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from nmtkit.errors import NmtkitError
 
 T = TypeVar("T")
 
 _ROWS = {"engine": 160, "cpu": 320, "mps": 640, "cuda": 1280}  # hypotheses in a batch
 _TOKENS_PER_ROW = 8  # caps the batch of long sentences
+_WAITING, _WAITED_FOR = 64, 128  # threads that wait for the engine, and the sentences of each
 
 
 def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterator[list[int]]:
@@ -27,7 +31,7 @@ class Scheduler:
         self._rows = _ROWS[runs_on]
         # The engine is fastest with a batch on each core; torch spreads each product itself.
         self._workers = cores if self.on_engine else 1
-        self._pool = ThreadPoolExecutor(self._workers)
+        self._pools: dict[tuple[int, int], ThreadPoolExecutor] = {}
         self.window = 256 * cores if self.on_engine else 8 * self._rows
         """Lines to read ahead. Only torch pads, and so wants many to sort."""
 
@@ -37,13 +41,44 @@ class Scheduler:
         lengths: Sequence[int],
         width: int = 1,
         batch_size: int | None = None,
+        only_waits: bool = False,
     ) -> Iterator[T]:
-        """Start `work` on every batch of indices, and give its results in order as they come."""
-        share = -(-len(lengths) // self._workers)
-        size = batch_size or max(1, min(self._rows // width, share))
-        tokens = _TOKENS_PER_ROW * max(self._rows, size * width)
-        places: dict[int, tuple[Future[list[T]], int]] = {}
-        for batch in batches_by_length(lengths, size, tokens):
-            future = self._pool.submit(work, batch)
+        """Start `work` on every batch of indices, and give its results in order as they come.
+
+        With `only_waits`, the work joins the engine's own batches, so many threads may be in it at once.
+        An error is raised only where its own index comes.
+        """
+        if only_waits and not batch_size:
+            pool, batches = self._pool(_WAITING + 2 * self._workers), batches_by_length(lengths, _WAITED_FOR, 1 << 30)
+        else:
+            share = -(-len(lengths) // self._workers)
+            size = batch_size or max(1, min(self._rows // width, share))
+            tokens = _TOKENS_PER_ROW * max(self._rows, size * width)
+            pool, batches = self._pool(self._workers), batches_by_length(lengths, size, tokens)
+        places: dict[int, tuple[Future[list[T | NmtkitError]], int]] = {}
+        for batch in batches:
+            future = pool.submit(_isolating_errors, work, batch)
             places |= {index: (future, row) for row, index in enumerate(batch)}
-        return (future.result()[row] for future, row in map(places.pop, range(len(lengths))))
+        return _in_order(map(places.pop, range(len(lengths))))
+
+    def _pool(self, size: int) -> ThreadPoolExecutor:
+        """For each process, as threads do not survive a fork."""
+        key = os.getpid(), size
+        return self._pools.get(key) or self._pools.setdefault(key, ThreadPoolExecutor(size))
+
+
+def _isolating_errors(work: Callable[[list[int]], list[T]], batch: list[int]) -> list[T | NmtkitError]:
+    try:
+        return list(work(batch))
+    except NmtkitError as error:
+        if len(batch) == 1:
+            return [error]
+    middle = len(batch) // 2
+    return _isolating_errors(work, batch[:middle]) + _isolating_errors(work, batch[middle:])
+
+
+def _in_order(places: Iterable[tuple[Future[list[T | NmtkitError]], int]]) -> Iterator[T]:
+    for future, row in places:
+        if isinstance(result := future.result()[row], NmtkitError):
+            raise result
+        yield result

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
+from nmtkit.errors import NmtkitError
+
 In = TypeVar("In")
 Out = TypeVar("Out")
 
@@ -17,7 +19,8 @@ class _Reader(Generic[In]):
     """Reads ahead on a thread, as an iterator cannot be asked whether it would block."""
 
     def __init__(self, items: Iterable[In], ahead: int) -> None:
-        self._queue: queue.Queue[tuple[In] | None] = queue.Queue(ahead)
+        self._queue: queue.SimpleQueue[tuple[In] | None] = queue.SimpleQueue()
+        self._ahead, self._was_taken_from = ahead, threading.Event()
         self._closed = False
         self.ended = False
         self.error: Exception | None = None
@@ -27,6 +30,9 @@ class _Reader(Generic[In]):
         try:
             for item in items:
                 self._queue.put((item,))
+                while self._queue.qsize() >= self._ahead and not self._closed:
+                    self._was_taken_from.wait()
+                    self._was_taken_from.clear()
                 if self._closed:
                     return
         except Exception as error:  # raised by the consumer, after the items before it
@@ -44,12 +50,19 @@ class _Reader(Generic[In]):
                 break
             window += entry or ()
             self.ended = entry is None
+        self._was_taken_from.set()
         return window
 
     def close(self) -> None:
         self._closed = True
-        while not self._queue.empty():
-            self._queue.get()
+        self._was_taken_from.set()
+
+
+def _begun(begin: Callable[[Sequence[In], int], Iterable[Out]], items: Sequence[In], first: int) -> Iterable[Out]:
+    try:
+        return begin(items, first)
+    except NmtkitError:  # it comes again in its own place, after the results before it
+        return (result for number, item in enumerate(items, first) for result in begin([item], number))
 
 
 def stream(items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Out]], window: int) -> Iterator[Out]:
@@ -63,7 +76,7 @@ def stream(items: Iterable[In], begin: Callable[[Sequence[In], int], Iterable[Ou
         while True:
             size = window if numbered else min(window, _FIRST_WINDOW)
             if taken := reader.take(size, wait=not begun):
-                begun.append(begin(taken, numbered))
+                begun.append(_begun(begin, taken, numbered))
                 numbered += len(taken)
             if not begun:
                 break

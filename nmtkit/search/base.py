@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol, TypeGuard
 
+from nmtkit import limits
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Decoder, Floats, Ints, Tokens
 from nmtkit.search.phrases import RequiredPhrases
@@ -54,9 +55,46 @@ class Job:
     vocabulary: Vocabulary
     nbest: int = 1
     prompt: Tokens = ()
-    """Tokens that a language model reads before it writes."""
+    """Tokens that the decoder reads before it writes."""
     helper: Decoder | None = None
     """The second model of a bidirectional or hierarchical search."""
+    banned: Tokens = ()
+    """Tokens that no request may write."""
+    is_urgent: bool = False
+    """Whether it should go before jobs that are waiting, as a second try should."""
+
+    @property
+    def room(self) -> int:
+        """The most tokens that any request can write."""
+        if len(self.prompt) + 1 >= limits.SEQUENCE_TOKENS:
+            raise NmtkitError(f"the prompt is past the limit of {limits.SEQUENCE_TOKENS} tokens")
+        return limits.SEQUENCE_TOKENS - 1 - len(self.prompt)
+
+    @property
+    def unwritable(self) -> list[int]:
+        specials = self.decoder.specials  # BART starts from its EOS
+        return [token for token in (specials.pad, specials.bos, *self.banned) if token != specials.eos]
+
+
+class BeamPlan(NamedTuple):
+    width: int
+    lenpen: float
+    margin: float
+    preview: bool
+
+
+class NativeDecoder(Decoder, Protocol):
+    """One that takes whole requests. Its states also `advance` by several tokens at once: (rows, steps)."""
+
+    def search_beams(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
+        """What `Beam` finds, for requests whose rules are data. They share batches with other callers'."""
+
+    def score(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> list[list[list[float]]]:
+        """As `score_targets`, with each target in one pass."""
+
+
+def is_native(decoder: Decoder) -> TypeGuard[NativeDecoder]:
+    return hasattr(type(decoder), "search_beams")
 
 
 class Strategy(Protocol):

@@ -1,12 +1,17 @@
 """Batched beam search, and greedy search as its narrowest case."""
 
-from dataclasses import dataclass
+from bisect import insort
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import cast
 
 import numpy as np
 
 from nmtkit import limits
 from nmtkit.protocols import Floats, Ints
-from nmtkit.search.base import Hypothesis, Job, best_of
+from nmtkit.search.base import BeamPlan, Hypothesis, Job, NativeDecoder, Request, best_of, is_native
+from nmtkit.search.constraints import as_data
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.phrase_beam import search_with_phrases
 from nmtkit.settings import require_range
@@ -37,18 +42,42 @@ class Beam(BeamSettings):
     temperature: float = 1.0
     prune: float | None = None
     """Drop a hypothesis once it trails the best by this many nats; 0 drops none."""
+    preview: bool = True
+    """On the engine, compute only the logits that the model's preview finds promising."""
 
     def __post_init__(self) -> None:
         check_common(self)
         require_range(self, "prune", 0)
 
     def search(self, job: Job) -> list[list[Hypothesis]]:
-        width = max(self.beam, job.nbest)
-        frontier = Frontier(job, self.temperature)
-        if any(request.required for request in job.requests):
-            return search_with_phrases(job, frontier, width, self.lenpen)
-        finished = _Finished(len(job.requests), width)
         margin = self.prune if self.prune and job.nbest == 1 else np.inf
+        plan = BeamPlan(max(self.beam, job.nbest), self.lenpen, margin, self.preview)
+        # Each request takes the route that its own rules need, so that its result never depends on its neighbours.
+        routes = [self._route(job, request) for request in job.requests]
+        found = {
+            route: iter(
+                route(self, replace(job, requests=list(compress(job.requests, (r is route for r in routes)))), plan)
+            )
+            for route in dict.fromkeys(routes)
+        }
+        return [best_of(next(found[route]), job.nbest) for route in routes]
+
+    def _route(self, job: Job, request: Request) -> "Callable[[Beam, Job, BeamPlan], list[list[Hypothesis]]]":
+        if request.required:
+            return Beam._with_phrases
+        is_data = not request.constraints or as_data(request.constraints)
+        return Beam._natively if is_data and self.temperature == 1 and is_native(job.decoder) else Beam._in_numpy
+
+    def _with_phrases(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
+        return search_with_phrases(job, Frontier(job, self.temperature), plan.width, self.lenpen)
+
+    def _natively(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
+        return cast(NativeDecoder, job.decoder).search_beams(job, plan)
+
+    def _in_numpy(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
+        """The definition of beam search, which the engine's must equal."""
+        width, frontier = plan.width, Frontier(job, self.temperature)
+        finished = _Finished(len(job.requests), width)
         while len(frontier):
             ids, log_probs = frontier.candidates(width + 1)  # one of a row's may be EOS
             owners, rows, columns, totals = _rank(frontier, log_probs, 2 * width)
@@ -62,9 +91,9 @@ class Beam(BeamSettings):
             scale = (frontier.steps + 1) ** self.lenpen
             leader = np.where(going, totals, -np.inf).max(axis=1)
             going &= (leader > finished.worst[owners] * scale + 1e-9)[:, None]
-            going &= totals >= np.maximum(leader, finished.best[owners] * scale)[:, None] - margin
+            going &= totals >= np.maximum(leader, finished.best[owners] * scale)[:, None] - plan.margin
             frontier.extend(rows[going], ids[going], log_probs[going])
-        return [best_of(hypotheses, job.nbest) for hypotheses in finished.hypotheses]
+        return finished.hypotheses
 
 
 @dataclass(frozen=True)
@@ -91,7 +120,9 @@ class _Finished:
         """The score to beat, once a request has `width` of them."""
 
     def add(self, owner: int, hypothesis: Hypothesis) -> None:
-        kept = self.hypotheses[owner] = best_of([*self.hypotheses[owner], hypothesis], self.width)
+        kept = self.hypotheses[owner]
+        insort(kept, hypothesis, key=lambda each: -each.score)
+        del kept[self.width :]
         self.best[owner] = kept[0].score
         if len(kept) == self.width:
             self.worst[owner] = kept[-1].score

@@ -1,13 +1,16 @@
 """Rules that any strategy can search under."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from nmtkit.protocols import Floats, Ints, Tokens
+from nmtkit.search.base import Constraint
 from nmtkit.text.chinese import is_han
 from nmtkit.text.vocabulary import Vocabulary
 
@@ -20,6 +23,14 @@ class MinimumLength:
     def restrict(self, written: Ints, bias: Floats) -> None:
         if written.shape[1] < self.tokens:
             bias[:, self.eos] = -np.inf
+
+
+@dataclass(frozen=True)
+class BannedTokens:
+    tokens: Tokens
+
+    def restrict(self, written: Ints, bias: Floats) -> None:
+        bias[:, list(self.tokens)] = -np.inf
 
 
 @dataclass(frozen=True)
@@ -55,6 +66,38 @@ class RepetitionPenalty:
 
     def restrict(self, written: Ints, bias: Floats) -> None:
         bias[np.arange(len(written))[:, None], written] -= np.log(self.divisor)
+
+
+@dataclass(frozen=True)
+class Remembering:
+    """A rule that also sees what earlier requests wrote."""
+
+    rule: Constraint
+    earlier: Tokens
+
+    def restrict(self, written: Ints, bias: Floats) -> None:
+        self.rule.restrict(np.hstack([np.tile(np.array(self.earlier, np.int64), (len(written), 1)), written]), bias)
+
+
+def as_data(constraints: Sequence[Constraint]) -> dict[str, Any] | None:
+    """The rules as native/beam.h takes them, or None if one of them needs Python."""
+    data: dict[str, Any] = {"banned": [], "prefix": (), "min_length": 0, "ngram": 0, "repetition_cost": 0.0}
+    for rule in constraints:
+        if data["prefix"]:  # it overrules only the rules before it
+            return None
+        if type(rule) is BannedTokens:
+            data["banned"] += rule.tokens
+        elif type(rule) is ForcedPrefix:
+            data["prefix"] = rule.tokens
+        elif type(rule) is MinimumLength:
+            data["min_length"] = max(data["min_length"], rule.tokens)
+        elif type(rule) is NoRepeatedNgram:  # a ban on short repeats is one on long ones too
+            data["ngram"] = min(data["ngram"] or rule.size, rule.size)
+        elif type(rule) is RepetitionPenalty and rule.divisor >= 1:
+            data["repetition_cost"] += math.log(rule.divisor)
+        else:
+            return None
+    return data
 
 
 class BannedText:

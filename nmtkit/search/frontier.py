@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from nmtkit import limits
-from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Floats, Ints
-from nmtkit.search.base import Constraint, Hypothesis, Job
+from nmtkit.search.base import Constraint, Hypothesis, Job, is_native
 
 
 class Frontier:
@@ -20,18 +18,17 @@ class Frontier:
         self.tokens = np.zeros((len(requests), 0), np.int64)
         self.log_probs = np.zeros((len(requests), 0), np.float32)
         self.totals = np.zeros(len(requests))
-        if (room := limits.SEQUENCE_TOKENS - 1 - len(job.prompt)) < 1:
-            raise NmtkitError(f"the prompt is past the limit of {limits.SEQUENCE_TOKENS} tokens")
-        self._max_lengths = np.array([min(request.max_length, room) for request in requests])
+        self._max_lengths = np.array([min(request.max_length, job.room) for request in requests])
         self._rules: list[tuple[Constraint, ...]] = [
             (*r.constraints, r.required) if r.required else r.constraints for r in requests
         ]
         self._unwritable = np.zeros((1, decoder.vocabulary_size), np.float32)
-        self._unwritable[0, [decoder.specials.pad, decoder.specials.bos]] = -np.inf
+        self._unwritable[0, job.unwritable] = -np.inf
         self._unwritable[0, len(job.vocabulary) :] = -np.inf  # T5 has more rows than tokens
         self._state = decoder.start([request.source for request in requests])
-        for token in (decoder.specials.bos, *job.prompt):
-            self._state.advance(np.full(len(requests), token))
+        start = np.tile([decoder.specials.bos, *job.prompt], (len(requests), 1))
+        for tokens in [start] if is_native(decoder) else start.T:
+            self._state.advance(tokens)
 
     def __len__(self) -> int:
         return len(self.owners)

@@ -1,16 +1,22 @@
-"""The log-probabilities of given targets, through the same steps as a search."""
+"""The log-probabilities of given targets."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from nmtkit.protocols import Decoder, Tokens
+from nmtkit.search.base import is_native
 
 
 def score_targets(
-    decoder: Decoder, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]
+    decoder: Decoder, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]], prompt: Tokens = ()
 ) -> list[list[list[float]]]:
     """For each source, for each of its targets, the log-probability of each token given."""
+    if prompt:
+        whole = score_targets(decoder, sources, [[(*prompt, *target) for target in group] for group in targets])
+        return [[values[len(prompt) :] for values in group] for group in whole]
+    if is_native(decoder):
+        return decoder.score(sources, targets)
     scores: list[list[list[float]]] = [[[] for _ in group] for group in targets]
     rows = [(line, target, scores[line][i]) for line, group in enumerate(targets) for i, target in enumerate(group)]
     state = decoder.start(sources)

@@ -11,7 +11,7 @@ from nmtkit.data.overlap import SeenExamples, repeats
 from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError, excerpt
-from nmtkit.tasks.base import Task, length_fault, with_eos
+from nmtkit.tasks.base import Task, length_fault
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
@@ -53,9 +53,8 @@ class Classification(Task):
         ids = {label: index for index, label in enumerate(self.corpus.labels)}
         if unknown := set(labels) - ids.keys():
             raise NmtkitError(f"{split}.label has the new label {excerpt(min(unknown))}; run preprocess again")
-        fields = {
-            name: with_eos(vocabularies.source, own) for name, own in zip(("source", "pair"), texts, strict=False)
-        }
+        sides = zip(*vocabularies.source.encode_examples(list(zip(*texts, strict=True))), strict=True)
+        fields = {name: Ragged.of(list(own)) for name, own in zip(("source", "pair"), sides, strict=False)}
         return {**fields, "label": Ragged.of([[ids[label]] for label in labels])}
 
     def findings(self, examples: Iterable[Example]) -> list[str]:

@@ -9,15 +9,18 @@ from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
 
-from nmtkit import files, limits, settings
+from nmtkit import atomic, files, limits, settings
 from nmtkit.data import shards
 from nmtkit.data.shards import Manifest, ShardSet, Split
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.store import ModelConfig
 from nmtkit.tasks.augmentation import Augmenter
 from nmtkit.tasks.base import Task
 from nmtkit.tasks.binarizing import SplitWriter
+from nmtkit.tasks.framed import FramedTranslation
 from nmtkit.tasks.lookup import task_for
+from nmtkit.text.normalize import Normalizer
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies, Vocabulary
 from nmtkit.text.vocabulary_learning import learn_vocabulary
@@ -51,16 +54,21 @@ class Encoding:
     prefixes: Mapping[str, str] | None = None
     """For each direction, what goes before a source that lacks it. By default, the corpus's own tags."""
     augment: bool = False
+    normalizer: Normalizer | None = None
+    """What an architecture does to the text, beyond what `preprocess` did."""
+    parent: ModelConfig | None = None
+    """A pretrained translator whose framing and punctuation the examples must follow."""
 
     @cached_property
     def task(self) -> Task:
-        return task_for(self.work.corpus)
+        return FramedTranslation(self.work.corpus, self.parent) if self.parent else task_for(self.work.corpus)
 
     @property
     def vocabulary_folder(self) -> Path:
         return self.root / "vocab"
 
     def origin(self) -> Origin | None:
+        atomic.finish_publishing(self.root)
         path = self.vocabulary_folder / _ORIGIN
         return settings.create(Origin, files.read_versioned(path, FORMAT)) if path.exists() else None
 
@@ -90,7 +98,7 @@ class Encoding:
         folder = self.vocabulary_folder
         if folder.exists() and self.origin() is None:
             raise NmtkitError(f"{folder} was not made by nmtkit and is in the way")
-        with files.atomic_folder(folder) as scratch:
+        with atomic.atomic_folder(folder) as scratch:
             vocabularies.save(scratch)
             files.write_json(scratch / _ORIGIN, {"format": FORMAT, **asdict(origin)})
 
@@ -117,9 +125,9 @@ class Encoding:
 
     def binarize(self, vocabularies: Vocabularies, shard_bytes: int = SHARD_BYTES) -> ShardSet:
         folder = self.root / "shards"
-        if folder.exists() and not (folder / shards.MANIFEST).exists() and any(folder.iterdir()):
+        if folder.exists() and not (folder / shards.MANIFEST).exists() and not atomic.is_vacant(folder):
             raise NmtkitError(f"{folder} was not made by nmtkit and is in the way")
-        with files.atomic_folder(folder) as scratch:
+        with atomic.atomic_folder(folder) as scratch:
             splits = {s: self._write_split(s, vocabularies, scratch, shard_bytes) for s in self.work.splits()}
             special = {"target": len(vocabularies.target), "label": len(self.work.corpus.labels)}
             special["given"] = limits.SEQUENCE_TOKENS
@@ -136,6 +144,7 @@ class Encoding:
             for example in self.task.directed(map(itemgetter(0), group)):
                 variant = augmenter and augmenter.variant(example)
                 for each in (example, variant) if variant else (example,):
+                    each = (*map(self.normalizer, each[:2]), *each[2:]) if self.normalizer else each
                     prefix = prefixes.get(each[2]) if prefixes else None
                     yield (prefix + each[0].removeprefix(prefix), *each[1:]) if prefix else each, weight
 

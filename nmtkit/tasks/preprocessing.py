@@ -1,7 +1,6 @@
 """From raw files to a work folder, streaming."""
 
 import random
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -10,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmtkit import limits, progress, settings
+from nmtkit import atomic, limits, progress, settings
 from nmtkit.data.corpora import CorpusFile
 from nmtkit.data.labelled import in_usual_order
 from nmtkit.data.workfolder import DROPPED, RECORD, SPLITS, Example, WorkFolder
@@ -20,6 +19,7 @@ from nmtkit.tasks.base import Task
 from nmtkit.tasks.lookup import task_class
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.tasks.translation import TranslationTask
+from nmtkit.text.chinese import rough_length
 
 if TYPE_CHECKING:
     from nmtkit.tasks.cleaning import Scorer
@@ -36,6 +36,7 @@ class Summary:
     dropped: dict[str, Counter[str]] = field(default_factory=dict)
     """For each input, how many examples were left out for each reason."""
     lengths: Counter[int] = field(default_factory=Counter)
+    target_lengths: Counter[int] = field(default_factory=Counter)
     samples: list[Example] = field(default_factory=list)
     findings: list[str] = field(default_factory=list)
 
@@ -50,16 +51,16 @@ def preprocess(inputs: Inputs, destination: Path, options: PreprocessOptions, sc
     trained = [*inputs["train"], *inputs["synthetic"]]
     corpus = kind.describe_all([settings.update(options, own.overrides) for own in trained])
     task = kind(replace(corpus, weighted=any(own.weight != 1 for own in trained)))
+    atomic.finish_publishing(destination)
     _refuse_overwriting(WorkFolder(destination, task.corpus), [own.path for own in chain(*inputs.values())], options)
     is_new = not destination.exists()
-    destination.mkdir(parents=True, exist_ok=True)
     try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=destination) as scratch:
-            draft = WorkFolder(Path(scratch), task.corpus)
+        with atomic.scratch_folder(destination) as scratch:
+            draft = WorkFolder(scratch, task.corpus)
             summary = _Filler(draft, task, options).fill(inputs, scorer)
             _publish(_with_labels(draft, task), destination)
     finally:
-        if is_new and not any(destination.iterdir()):
+        if is_new and destination.is_dir() and not any(destination.iterdir()):
             destination.rmdir()
     return summary
 
@@ -135,6 +136,8 @@ class _Filler:
         generator, summary = random.Random(self.options.seed), self.summary
         for seen, row in enumerate(rows, 1):
             summary.lengths[self.task.length(row[1])] += 1
+            if self.task.family == "translation":
+                summary.target_lengths[rough_length(row[1][1])] += 1
             if (slot := int(generator.random() * seen)) < _SAMPLES:  # reservoir sampling
                 full = len(summary.samples) == _SAMPLES
                 summary.samples[slot : slot + full] = [row[1]]
@@ -160,9 +163,9 @@ def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
 
 
 def _publish(draft: WorkFolder, destination: Path) -> None:
-    if (destination / RECORD).exists():
-        for path in _owned(WorkFolder.open(destination)):
-            path.unlink(missing_ok=True)
-    replace(draft, path=destination).save()
+    staged = replace(draft, path=draft.path / "staged")
+    staged.save()
     for path in filter(Path.exists, _owned(draft)):
-        path.replace(destination / path.name)
+        path.replace(staged.path / path.name)
+    earlier = _owned(WorkFolder.open(destination)) if (destination / RECORD).exists() else []
+    atomic.publish(staged.path, destination, [path.name for path in earlier])

@@ -58,5 +58,5 @@ def simplified(text: str) -> str:
     return str(_converter("t2s").convert(text))
 
 
-def traditional(text: str) -> str:
-    return str(_converter("s2t").convert(text))
+def traditional(text: str, taiwan: bool = False) -> str:
+    return str(_converter("s2tw" if taiwan else "s2t").convert(text))

@@ -2,14 +2,19 @@
 
 import math
 import re
+from collections.abc import Collection, Sequence
 from functools import cache, lru_cache
 
 _SINITIC = ("zh", "yue", "wuu")  # the identifier confuses these in short texts
+_PRIVATE_CODES = {"pob": "pt-BR", "por": "pt-PT", "pt": "pt-PT"}  # as OPUS uses them
+_NEAR = 5  # by CLDR: another region, or Bokmål for Norwegian
 
 
 @lru_cache(maxsize=4096)
 def language_code(name: str) -> str | None:
     """`zh` for zh, zh-TW, zho, cmn, Chinese and 中文; None for what names no language."""
+    if is_traditional(name):
+        return "zh"
     first = re.split(r"[-_]", name.strip().lower())[0]
     if re.fullmatch("[a-z]{2}", first):  # the usual case needs no tables
         return first
@@ -28,6 +33,35 @@ def same_language(one: str, other: str) -> bool:
     if one.lower() == other.lower():
         return True
     return language_code(one) is not None and language_code(one) == language_code(other)
+
+
+def single_language(name: str) -> str | None:
+    """The code of a language, if it has two letters. A family or a list of languages never has."""
+    code = language_code(name) if re.fullmatch("[a-z]{2,3}", name) else None
+    return code if code and len(code) == 2 else None
+
+
+def is_traditional(name: str) -> bool:
+    return re.fullmatch(r"(?i)zt|(zh|zho|cmn)[-_](tw|hk|mo|hant)\b.*|traditional chinese|繁[体體].*", name) is not None
+
+
+def best_match(asked: str, codes: Collection[str]) -> str | None:
+    """Which of a model's codes suits: `cmn_Hans` for zh, `cmn_Hant` for zh-TW, `pob` for pt-BR."""
+    if found := [code for code in codes if code.lower() == asked.lower()]:
+        return found[0]
+    import langcodes
+
+    def tag(name: str) -> str | None:
+        name = _PRIVATE_CODES.get(name.lower(), name).replace("_", "-")
+        base, qualifiers = language_code(name), name.partition("-")[2]
+        whole = f"{base}-{qualifiers}"
+        return base and (whole if qualifiers.upper() != "XX" and langcodes.tag_is_valid(whole) else base)
+
+    wanted = "zh-Hant" if is_traditional(asked) else tag(asked)
+    distances = {code: langcodes.tag_distance(wanted, own) for code in codes if wanted and (own := tag(code))}
+    near = [code for code, far in distances.items() if far <= _NEAR or tag(code.split("_")[0]) == language_code(asked)]
+    # A model that has a tag for each script was mostly trained with those.
+    return min(near, key=lambda code: (distances[code], "_" not in code), default=None)
 
 
 def language_name(code: str) -> str:
@@ -56,6 +90,12 @@ class Evidence:
         """By how much `language` trails the likeliest one; 0 if the identifier does not know it."""
         best = self._scores[self.best]
         return (best - self._scores.get(language_code(language) or "", best)) / self._scale
+
+    def likeliest(self, choices: Sequence[str]) -> tuple[str, float]:
+        """Which of `choices` explains the text best, and a rough confidence from 0 to 1."""
+        odds = {choice: math.exp(-self.shortfall(choice)) for choice in choices}
+        best = max(choices, key=odds.__getitem__)
+        return best, odds[best] / max(sum(odds.values()), 1e-300)
 
 
 @cache

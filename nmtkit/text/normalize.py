@@ -12,12 +12,13 @@ _INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f\xad\u200b\u200e\u
 # Ligatures and full-width letters and digits. NFKC would also flatten x² and Chinese commas.
 _TYPOGRAPHIC = re.compile("[\ufb00-\ufb06０-９Ａ-Ｚａ-ｚ]+")
 _APOSTROPHE = re.compile(r"(?<=[A-Za-zÀ-ɏ])[’‘ʼ´`′](?=[A-Za-zÀ-ɏ])")
-_PLAIN_MARKS = str.maketrans(
+PLAIN_MARKS = (
     dict.fromkeys("’‘‚‛ʼ´`′＇", "'")
     | dict.fromkeys("“”„‟″＂", '"')
     | dict.fromkeys("‐‑−", "-")
     | {"…": "...", "？": "?", "！": "!", "，": ",", "．": ".", "：": ":", "；": ";"}
 )
+_PLAIN_MARKS = str.maketrans(PLAIN_MARKS)
 _PUNCTUATION = re.compile(r"([!?]+|(?<!\d)[.,]+|[.,]+(?!\d))")  # leaves 3.14 and 1,000 whole
 _CLITIC_OR_MARK = re.compile(r"""(n't\b|'(?:s|re|ve|ll|d|m)\b|["()\[\]/:;$%-])""", re.IGNORECASE)
 
@@ -32,6 +33,8 @@ class Normalizer:
     """Traditional Chinese characters become simplified ones."""
     split_clitics: bool = False
     """Split off all punctuation, and n't and 's, as GloVe's vocabulary does."""
+    replacements: tuple[tuple[str, ...], ...] = ()
+    """Marks that a pretrained vocabulary lacks, each with its plain spelling."""
 
     def __call__(self, text: str) -> str:
         if not text.isprintable():
@@ -54,4 +57,6 @@ class Normalizer:
             text = text.translate(_PLAIN_MARKS)
         elif self.fold == "apostrophes":
             text = _APOSTROPHE.sub("'", text)
+        for mark, *plain in self.replacements:
+            text = text.replace(mark, "".join(plain))
         return chinese.simplified(text) if self.simplify else text

@@ -1,11 +1,9 @@
 """Text to ids and back: SentencePiece subwords, words or characters."""
 
-from abc import ABC, abstractmethod
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property
-from itertools import chain
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -18,51 +16,9 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.protocols import Specials, Tokens
 from nmtkit.text import chinese
 from nmtkit.text.options import SPECIAL_TOKENS
+from nmtkit.text.vocabulary_base import FORMAT, Stored, Vocabulary
 
-FORMAT = 1
-_CACHED_WORDS, _LONGEST_CACHED = 400_000, 24
-
-
-@dataclass(frozen=True)
-class _Stored:
-    type: Literal["subword", "word", "char"]
-    specials: Specials
-    tokens: tuple[str, ...] = ()
-
-
-class Vocabulary(ABC):
-    specials: Specials
-
-    @abstractmethod
-    def __len__(self) -> int: ...
-
-    @abstractmethod
-    def encode(self, text: str) -> list[int]:
-        """The ids of `text`, without EOS. Text that looks like a special token stays text."""
-
-    @abstractmethod
-    def decode(self, ids: Tokens) -> str: ...
-
-    @abstractmethod
-    def token(self, index: int) -> str: ...
-
-    @abstractmethod
-    def save(self, folder: Path, name: str) -> None: ...
-
-    def encode_all(self, texts: Sequence[str]) -> list[list[int]]:
-        return [self.encode(text) for text in texts]
-
-    def encode_joined(self, texts: Sequence[str]) -> NDArray[np.int32]:
-        """The texts end to end, each with its EOS."""
-        rows = ([*ids, self.specials.eos] for ids in self.encode_all(texts))
-        return np.fromiter(chain.from_iterable(rows), np.int32)
-
-    def spell(self, text: str) -> list[str]:
-        """The text behind each id of `encode`, even where the id is `<unk>`."""
-        return [self.token(index) for index in self.encode(text)]
-
-    def _write(self, folder: Path, name: str, stored: _Stored) -> None:
-        files.write_json(folder / f"{name}.vocab.json", {"format": FORMAT, **asdict(stored)})
+_CACHED_WORDS, _LONGEST_CACHED = 200_000, 24
 
 
 class ListVocabulary(Vocabulary):
@@ -95,7 +51,7 @@ class ListVocabulary(Vocabulary):
         return self.tokens[index]
 
     def save(self, folder: Path, name: str) -> None:
-        self._write(folder, name, _Stored(self.unit, self.specials, tuple(self.tokens[len(SPECIAL_TOKENS) :])))
+        self._write(folder, name, Stored(self.unit, self.specials, tuple(self.tokens[len(SPECIAL_TOKENS) :])))
 
 
 def split_units(text: str, unit: str) -> list[str]:
@@ -114,6 +70,7 @@ class SubwordVocabulary(Vocabulary):
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
         self._tokens = tuple(tokens)
         self._ids = {token: index for index, token in enumerate(tokens)}
+        self._piece: Callable[[int], str] = self._tokens.__getitem__ if tokens else cache(self._pieces.id_to_piece)
 
     def __len__(self) -> int:
         return len(self._tokens) or self._pieces.get_piece_size()
@@ -134,6 +91,12 @@ class SubwordVocabulary(Vocabulary):
             return super().encode_joined(texts)
         return np.frombuffer(b"".join(map(self._words.__getitem__, joined.split(" "))), np.int32)
 
+    def encode_words(self, text: str) -> list[int]:
+        return array("i", b"".join(map(self._words.__getitem__, text.split(" ")))).tolist()
+
+    def spell_ids(self, ids: Tokens) -> list[str]:
+        return list(map(self._piece, ids))
+
     @cached_property
     def _words(self) -> "_WordCache":
         return _WordCache(self)
@@ -145,16 +108,18 @@ class SubwordVocabulary(Vocabulary):
         return list(self._pieces.encode(text, out_type=str))
 
     def decode(self, ids: Tokens) -> str:
-        if not self._tokens:
-            return str(self._pieces.decode(list(ids)))
-        return "".join(self._tokens[index] for index in ids).replace("▁", " ").strip()
+        text = "".join(map(self._piece, ids)).replace("▁", " ")
+        if self._tokens:
+            return text.strip()
+        is_plain = "<" not in text and not text.startswith("  ")  # bytes and specials are spelt <like this>
+        return text.removeprefix(" ") if is_plain else str(self._pieces.decode(list(ids)))
 
     def token(self, index: int) -> str:
-        return self._tokens[index] if self._tokens else str(self._pieces.id_to_piece(index))
+        return self._piece(index)
 
     def save(self, folder: Path, name: str) -> None:
         files.write_bytes(folder / f"{name}.spm", self._model)
-        self._write(folder, name, _Stored("subword", self.specials, self._tokens))
+        self._write(folder, name, Stored("subword", self.specials, self._tokens))
 
 
 class _WordCache(dict[str, bytes]):
@@ -175,9 +140,13 @@ class _WordCache(dict[str, bytes]):
 def _load(folder: Path, name: str) -> Vocabulary:
     path = folder / f"{name}.vocab.json"
     try:
-        stored = settings.create(_Stored, files.read_versioned(path, FORMAT))
+        stored = settings.create(Stored, files.read_versioned(path, FORMAT))
     except UsageError as error:
         raise NmtkitError(f"{path}: {error}") from error
+    if stored.type == "tokenizer":
+        from nmtkit.text.tokenizer_vocabulary import TokenizerVocabulary
+
+        return TokenizerVocabulary(files.read_text(folder / f"{name}.tokenizer.json"), stored.specials)
     if stored.type != "subword":
         return ListVocabulary(stored.type, stored.tokens)
     path = folder / f"{name}.spm"
@@ -218,4 +187,6 @@ class Vocabularies:
 
     @staticmethod
     def digest(folder: Path) -> str:
-        return files.digest(sorted([*folder.glob("[!.]*.vocab.json"), *folder.glob("[!.]*.spm")]))
+        return files.digest(
+            sorted(path for kind in ("vocab.json", "spm", "tokenizer.json") for path in folder.glob(f"[!.]*.{kind}"))
+        )

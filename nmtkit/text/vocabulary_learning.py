@@ -59,8 +59,9 @@ def _sample(texts: Iterable[str], seed: int) -> tuple[list[str], int]:
 
 
 def _automatic_size(characters: int, alphabet: int) -> int:
-    """4,000 pieces for a corpus like Multi30k, growing with the square root of its size."""
-    pieces = min(32_000, max(500, round(2 * characters**0.5 / 500) * 500))
+    """4,000 pieces for a corpus like Multi30k, 15,000 for a million pairs, and 32,000 for ten million."""
+    scale = characters / 4e6
+    pieces = min(32_000, max(500, round(8 * min(scale ** (1 / 2), scale ** (1 / 3))) * 500))
     return pieces + max(0, alphabet - _ALPHABET_ALLOWANCE)
 
 

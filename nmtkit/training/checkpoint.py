@@ -17,7 +17,7 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.store import ModelConfig
 from nmtkit.training.options import Recipe
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass

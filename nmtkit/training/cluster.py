@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import torch
-from torch import distributed, nn
+from torch import distributed
+
+from nmtkit.errors import UsageError
 
 _PATIENCE = timedelta(hours=6)  # others wait this long for the leader to prepare data or validate
 
@@ -23,10 +25,10 @@ class Cluster:
         """Only the leader writes files and reports."""
         return self.rank == 0
 
-    def wrap(self, network: nn.Module) -> nn.Module:
-        if self.size == 1:
-            return network
-        return nn.parallel.DistributedDataParallel(network, broadcast_buffers=False)
+    def add_up(self, gradients: torch.Tensor) -> None:
+        """Sum over all processes, in place."""
+        if self.size > 1:
+            distributed.all_reduce(gradients)
 
     def total(self, values: list[float]) -> list[float]:
         """Sums over all processes. They travel by gloo, so a GPU is not made to wait."""
@@ -55,6 +57,8 @@ def join_cluster(device: torch.device) -> Iterator[Cluster]:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield Cluster(device)
         return
+    if device.type == "mps":
+        raise UsageError("several processes cannot share gradients on MPS; use one, or --device cpu")
     if device.type == "cuda":
         device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
         torch.cuda.set_device(device)

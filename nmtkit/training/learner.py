@@ -4,19 +4,26 @@ import copy
 import ctypes
 import os
 import platform
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from nmtkit.data.batches import Batch, Batcher
 from nmtkit.errors import NmtkitError
 from nmtkit.hardware import Precision
 from nmtkit.models.matmul import int16_matmuls
+from nmtkit.models.parts import Embedding, dropout_generator
+from nmtkit.training import optimizer_state
 from nmtkit.training.cluster import Cluster
-from nmtkit.training.optimizers import build_optimizers
+from nmtkit.training.optimizers import Step, build_optimizers, independent_steps
 from nmtkit.training.options import Recipe
+from nmtkit.training.sampled_softmax import CandidateSampler
+from nmtkit.training.workers import Workers
 
 _AVERAGED_SHARE = 0.08  # of the updates so far, until `average_decay` caps it
 
@@ -40,88 +47,128 @@ class Learner:
     ) -> None:
         self.recipe, self.batcher, self.cluster = recipe, batcher, cluster
         self.bf16, self.int16 = precision == "bf16", precision == "int16"
+        self.workers = Workers()
+        self._sampler = None
+        if recipe.packed and 0 < recipe.softmax_samples < batcher.shards.manifest.bounds["target"]:
+            self._sampler = CandidateSampler(batcher.shards.target_counts(), recipe.softmax_samples)
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(
                 not (recipe.freeze_embeddings and name in ("embedding.weight", "source_embedding.weight"))
             )
-        self.averaged = copy.deepcopy(network).to(cluster.device).requires_grad_(False).eval()
+        self._frozen = {name: p for name, p in network.to(cluster.device).named_parameters() if not p.requires_grad}
+        self.averaged = copy.deepcopy(network, {id(p): p for p in self._frozen.values()}).requires_grad_(False).eval()
         """What is validated and published: a running average of the weights."""
-        self.network = network.to(cluster.device).train()
+        self.network = network.train()
         self.optimizers = build_optimizers(network, recipe, torch.bfloat16 if self.bf16 else torch.float32)
-        self._parallel = cluster.wrap(network)
+        self._average_of = dict[Tensor, Tensor](zip(network.parameters(), self.averaged.parameters(), strict=True))
         self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        sizes = [parameter.numel() for parameter in self._trained]
+        self._gradient = torch.zeros(sum(sizes), device=cluster.device)
+        for parameter, part in zip(self._trained, self._gradient.split(sizes), strict=True):
+            parameter.grad = part.view_as(parameter)
+        for module in network.modules():
+            if isinstance(module, Embedding):
+                module.sparse = recipe.packed and cluster.device.type == "cpu"
 
     def update(self, batches: Sequence[Batch], rate: float, number: int) -> Tensor:
         """Learn from this process's share of `batches`, and return that share's summed NLL."""
-        cluster, recipe = self.cluster, self.recipe
         # Seeding each update makes dropout repeatable without any generator state to save.
-        torch.manual_seed((recipe.seed * 1_000_003 + number) * 1009 + cluster.rank)
-        mine = batches[cluster.rank :: cluster.size]
-        # A process left without a batch still joins the others' gradient exchange, at no weight.
-        weight = cluster.size / max(1, sum(batch.units for batch in batches)) if mine else 0.0
-        nll = torch.zeros((), device=cluster.device)
-        for remaining, batch in reversed(list(enumerate(mine or batches[:1]))):
-            postponed = getattr(self._parallel, "no_sync", nullcontext) if remaining else nullcontext
-            with postponed(), int16_matmuls(self.int16):
-                with torch.autocast(cluster.device.type, torch.bfloat16, enabled=self.bf16):
-                    loss = self._parallel(self._tensors(batch), recipe.label_smoothing)
-                (loss.objective * weight).backward()
-            nll += loss.nll.detach() * bool(mine)
-        if recipe.clip_norm:
-            nn.utils.clip_grad_norm_(self._trained, recipe.clip_norm, foreach=cluster.device.type != "mps")
+        seed = (self.recipe.seed * 1_000_003 + number) * 1009
+        torch.manual_seed(seed + self.cluster.rank)
+        weight = 1 / max(1, sum(batch.units for batch in batches))
+        nll = torch.zeros((), device=self.cluster.device)
+        for index in range(self.cluster.rank, len(batches), self.cluster.size):
+            parts = range(min(self.workers.count, len(batches[index].rows)))
+            found = self.workers.map(
+                partial(self._differentiate, batches[index], len(parts), weight, seed + index), parts
+            )
+            self.workers.map(partial(self._accumulate, [grads for _, grads in found]), range(self.workers.count))
+            nll += sum(own for own, _ in found)
+        self.cluster.add_up(self._gradient)
+        self._clip()
         for optimizer in self.optimizers:
             for group in optimizer.param_groups:
                 group["lr"] = rate * group.get("lr_scale", 1.0)
-            with int16_matmuls(self.int16):
-                optimizer.step()
-            optimizer.zero_grad()
-        self._average(number)
+        share = max(1 - self.recipe.average_decay, 1 / (1 + _AVERAGED_SHARE * number))
+        self.workers.map(partial(self._step, share), independent_steps(self.optimizers))
         return nll
 
-    @torch.no_grad()
-    def _average(self, number: int) -> None:
-        share = max(1 - self.recipe.average_decay, 1 / (1 + _AVERAGED_SHARE * number))
-        torch._foreach_lerp_(list(self.averaged.parameters()), list(self.network.parameters()), share)
+    def _differentiate(
+        self, batch: Batch, parts: int, weight: float, seed: int, part: int
+    ) -> tuple[Tensor, Sequence[Tensor | None]]:
+        """The NLL of one part of a batch, and the gradient of each trained parameter."""
+        arrays, random = self.batcher.arrays(batch, part, parts), np.random.default_rng([seed, part])
+        if self._sampler and self.cluster.device.type == "cpu":
+            arrays |= self._sampler.draw(arrays["target"][arrays["target"] != self.batcher.pad], random)
+        if self.workers.count > 1:
+            dropout_generator.set(torch.Generator().manual_seed(int(random.integers(1 << 62))))
+        with int16_matmuls(self.int16):
+            with torch.autocast(self.cluster.device.type, torch.bfloat16, enabled=self.bf16):
+                loss = self.network(self._on_device(arrays), self.recipe.label_smoothing)
+            return loss.nll.detach(), torch.autograd.grad(loss.objective * weight, self._trained, allow_unused=True)
+
+    def _accumulate(self, parts: list[Sequence[Tensor | None]], worker: int) -> None:
+        """In the order of the parts, so that rounding does not depend on which thread ended first."""
+        for grads in parts:
+            for parameter, grad in list(zip(self._trained, grads, strict=True))[worker :: self.workers.count]:
+                if grad is not None and parameter.grad is not None:
+                    parameter.grad += grad
+
+    def _clip(self) -> None:
+        if self.recipe.clip_norm:
+            scale = self.recipe.clip_norm / (self._gradient.dot(self._gradient).sqrt() + 1e-6)
+            if not (scale.is_cpu and scale >= 1):  # asking a GPU would make the host wait
+                self._gradient *= scale.clamp(max=1)
 
     @torch.no_grad()
+    def _step(self, averaged_share: float, step: Step) -> None:
+        with int16_matmuls(self.int16):
+            step.run()
+        torch._foreach_lerp_([self._average_of[p] for p in step.parameters], step.parameters, averaged_share)
+        torch._foreach_zero_([p.grad for p in step.parameters if p.grad is not None])
+
     def mean_loss(self, batches: Iterable[Batch]) -> float:
         """The averaged network's NLL for each unit, in nats, with the work shared among processes."""
-        nll, units = torch.zeros((), device=self.cluster.device), 0
+        nll, units, mine = torch.zeros((), device=self.cluster.device), 0, []
         for index, batch in enumerate(batches):
             units += batch.units
-            if index % self.cluster.size == self.cluster.rank:
-                nll += self.averaged(self._tensors(batch)).nll
+            mine += [batch] * (index % self.cluster.size == self.cluster.rank)
+        nll += sum(self.workers.map(self._evaluate, mine))
         return self.cluster.total([float(nll)])[0] / max(1, units)
+
+    @torch.no_grad()
+    def _evaluate(self, batch: Batch) -> Tensor:
+        return self.averaged(self._on_device(self.batcher.arrays(batch))).nll
 
     def is_finite(self) -> bool:
         return bool(torch.stack([parameter.isfinite().all() for parameter in self._trained]).all())
 
-    def _tensors(self, batch: Batch) -> dict[str, Tensor]:
-        tensors = {name: torch.from_numpy(array) for name, array in self.batcher.arrays(batch).items()}
+    def _on_device(self, arrays: Mapping[str, NDArray[Any]]) -> dict[str, Tensor]:
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
         if self.cluster.device.type == "cuda":  # pinned copies queue behind the GPU's work, so the host runs ahead
             return {name: t.pin_memory().to(self.cluster.device, non_blocking=True) for name, t in tensors.items()}
         return {name: tensor.to(self.cluster.device) for name, tensor in tensors.items()}
 
     def state(self) -> dict[str, Tensor]:
-        tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}
-        tensors |= {f"averaged/{name}": tensor for name, tensor in self.averaged.state_dict().items()}
-        for which, optimizer in enumerate(self.optimizers):
-            for index, moments in optimizer.state_dict()["state"].items():
-                tensors |= {f"optimizer{which}/{index}/{name}": tensor for name, tensor in moments.items()}
-        return tensors
+        """Frozen weights are left out: resuming starts from them again."""
+        tensors = {
+            f"{role}/{name}": tensor
+            for role, network in (("network", self.network), ("averaged", self.averaged))
+            for name, tensor in network.state_dict().items()
+            if name not in self._frozen
+        }
+        return tensors | {
+            f"moments/{name}": tensor for name, tensor in optimizer_state.collect(self.optimizers, self.network).items()
+        }
 
     def restore(self, tensors: dict[str, Tensor]) -> None:
         def under(prefix: str) -> dict[str, Tensor]:
             return {name.removeprefix(prefix): t for name, t in tensors.items() if name.startswith(prefix)}
 
         try:
-            self.network.load_state_dict(under("network/"))
-            self.averaged.load_state_dict(under("averaged/"))
+            self.network.load_state_dict(self._frozen | under("network/"))
+            self.averaged.load_state_dict(self._frozen | under("averaged/"))
+            moments = under("moments/") or optimizer_state.from_format_1(tensors, self.optimizers, self.network)
+            optimizer_state.restore(moments, self.optimizers, self.network)
         except RuntimeError as error:
             raise NmtkitError("the resume state does not match the model that it describes") from error
-        for which, optimizer in enumerate(self.optimizers):
-            moments: dict[int, dict[str, Tensor]] = {}
-            for path, tensor in under(f"optimizer{which}/").items():
-                index, name = path.split("/")
-                moments.setdefault(int(index), {})[name] = tensor
-            optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})

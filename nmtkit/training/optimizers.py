@@ -1,7 +1,9 @@
 """Muon for the hidden matrices and AdamW for the rest, with the learning-rate schedules."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -54,20 +56,42 @@ class Muon(torch.optim.Optimizer):
         super().__init__(groups, {"lr": 0.0, "weight_decay": weight_decay})
         self.dtype = dtype
 
-    @torch.no_grad()
     def step(self, closure: None = None) -> None:  # type: ignore[override]
         for group in self.param_groups:
-            matrices, rate = group["params"], group["lr"]
-            gradients = torch.stack([matrix.grad for matrix in matrices])
-            state = self.state[matrices[0]]
-            if not state:
-                state["momentum"] = torch.zeros_like(gradients)
-            nesterov = gradients.lerp(state["momentum"].lerp_(gradients, 1 - _MOMENTUM), _MOMENTUM)
-            updates = orthogonalize(nesterov.to(self.dtype)).float().contiguous()
-            # Sized like an AdamW update, so that one learning rate serves both.
-            size = 0.2 * max(updates.shape[1:]) ** 0.5
-            torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
-            torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * size)
+            self.step_group(group)
+
+    @torch.no_grad()
+    def step_group(self, group: dict[str, Any]) -> None:
+        matrices, rate = group["params"], group["lr"]
+        gradients = [matrix.grad for matrix in matrices]
+        for matrix in matrices:
+            if not self.state[matrix]:
+                self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        momenta = [self.state[matrix]["momentum"] for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        nesterov = torch.stack(torch._foreach_lerp(gradients, momenta, _MOMENTUM))
+        updates = orthogonalize(nesterov.to(self.dtype)).float().contiguous()
+        # Sized like an AdamW update, so that one learning rate serves both.
+        size = 0.2 * max(updates.shape[1:]) ** 0.5
+        torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+        torch._foreach_add_(matrices, updates.unbind(), alpha=-rate * size)
+
+
+class Step(NamedTuple):
+    run: Callable[[], object]
+    parameters: list[Tensor]
+
+
+def independent_steps(optimizers: Iterable[torch.optim.Optimizer]) -> list[Step]:
+    """An update in pieces that threads can take side by side, the largest first."""
+    steps = []
+    for optimizer in optimizers:
+        groups = optimizer.param_groups
+        if isinstance(optimizer, Muon):
+            steps += [Step(partial(optimizer.step_group, group), group["params"]) for group in groups]
+        else:
+            steps.append(Step(optimizer.step, [parameter for group in groups for parameter in group["params"]]))
+    return sorted(steps, key=lambda step: -sum(map(torch.numel, step.parameters)))
 
 
 def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> list[torch.optim.Optimizer]:
@@ -89,7 +113,7 @@ def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> 
         },
         {"params": vectors, "weight_decay": 0.0},
     ]
-    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), fused=True)
+    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=recipe.adam_eps, fused=True)
     return [adam, Muon(hidden, recipe.weight_decay, dtype)] if hidden else [adam]
 
 

@@ -22,7 +22,9 @@ class TrainOptions:
     dropout: float | None = option(None, "Short for --set dropout=RATE.")
     finetune_from_model: str | None = option(None, "Start from this model.", metavar="MODEL")
     embeddings: str | None = option(None, "Start from GloVe or word2vec text vectors.", metavar="FILE")
-    freeze_embeddings: bool = option(False, "Do not train the embeddings.")
+    freeze_embeddings: bool | None = option(
+        None, "Default: frozen only in a pretrained classifier.", "--freeze-embeddings/--train-embeddings"
+    )
     augment: bool | None = option(
         None, "Add changed copies of some pairs: capitals, typos, single words, new names.", "--augment"
     )
@@ -37,9 +39,16 @@ class TrainOptions:
     lr_scheduler: Schedule | None = option(None, "linear decays to 0 at the limit.")
     warmup_updates: int | None = option(None, "Updates over which the rate rises.")
     weight_decay: float | None = option(None, "Decoupled weight decay.")
+    adam_eps: float | None = option(None, "AdamW's epsilon. A large one keeps rare tokens from taking huge steps.")
     clip_norm: float | None = option(None, "The largest gradient norm; 0 for no clipping.")
     label_smoothing: float | None = option(None, "Probability spread over the wrong tokens.")
     average_decay: float | None = option(None, "Decay of the running average of weights that is saved; 0 for none.")
+    softmax_samples: int | None = option(
+        None, "Train a CPU's softmax on each batch's tokens and about this many others; 0 for all."
+    )
+    corpus_share: float | None = option(
+        None, "Read this share of a parallel corpus in each epoch, preferring pairs with rare tokens."
+    )
     max_tokens: int | None = option(None, "Tokens in a batch, for each process.")
     batch_size: int | None = option(None, "The most examples in a batch.", "--batch-size", "--max-sentences")
     max_positions: int | None = option(None, "Cut training sequences to this many tokens, keeping EOS.")
@@ -59,8 +68,9 @@ class TrainOptions:
     def __post_init__(self) -> None:
         counts = "max_epoch max_update patience max_tokens batch_size update_freq log_interval"
         require_range(self, f"{counts} validate_interval_updates save_interval_updates", 1)
-        require_range(self, "lr warmup_updates weight_decay clip_norm seed", 0)
+        require_range(self, "lr warmup_updates weight_decay adam_eps clip_norm softmax_samples seed", 0)
         require_range(self, "label_smoothing average_decay", 0, 0.99999)
+        require_range(self, "corpus_share", 0.01, 1)
         require_range(self, "max_positions", 2, limits.SEQUENCE_TOKENS)
         require_range(self, "threads", 1, limits.THREADS)
         if self.max_minutes is not None and self.max_minutes <= 0:
@@ -97,6 +107,11 @@ class Recipe:
     """False for word vectors: those of words that training never meets would only fade."""
     embedding_pace: float = 1.0
     """Scales the learning rate of the embeddings, and any other matrix that AdamW trains. Runs store this name."""
+    packed: bool = False
+    """Whether batches mix lengths and are shared among threads, for a network that skips padding."""
+    softmax_samples: int = 0
+    adam_eps: float = 1e-8
+    corpus_share: float = 1.0
 
 
 def read_options(path: str | os.PathLike[str]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from nmtkit import files, limits, registry, settings, store
-from nmtkit.architectures import SequenceSettings, Sizes
+from nmtkit.architectures import BUILT_IN, SequenceSettings, Sizes
 from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
@@ -44,13 +44,13 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
             f"{save_dir} holds a model with no resume state; use another --save-dir, and --finetune-from-model"
         )
     task = task_for(work.corpus)
-    parent = find_model(options.finetune_from_model, work.corpus.task) if options.finetune_from_model else None
+    parent = _find_parent(options.finetune_from_model, work) if options.finetune_from_model else None
     inherited = parent.config if parent else earlier.config if earlier else None
     arch = registry.architecture_for(options.arch or (inherited.arch if inherited else task.default_arch), task.family)
     if parent and (arch != parent.config.arch or options.embeddings):
         raise UsageError(f"fine-tuning keeps the model's architecture, {parent.config.arch}, and its embeddings")
     architecture = registry.ARCHITECTURES[arch]
-    settings.update(architecture.settings, options.set)  # a misspelling should not wait for the data
+    _refuse_absurd(arch, options)
     if earlier:
         _require_same(save_dir, "architecture", earlier.config.arch, arch)
         _require_same(save_dir, "data", earlier.identity["data"], work.digest())
@@ -63,7 +63,10 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     elif options.embeddings:
         encoding, vocabularies, vectors = vocabulary_choice.for_vectors(work, options.embeddings)
     else:
-        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch, augment)
+        is_split = work.corpus.source_normalizer.lowercase and work.corpus.source_normalizer.split_punctuation
+        was_split = not earlier or earlier.config.source_normalizer != work.corpus.source_normalizer
+        splits_words = architecture.splits_words and was_split and not is_split
+        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch, augment, splits_words)
     shards = encoding.shards(vocabularies)
     specials, labels = vocabularies.target.specials, work.corpus.labels
     paired = "pair" in shards.manifest.bounds
@@ -77,20 +80,37 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     )
     if vectors:
         options = replace(options, set={"embedding": vectors.width, "scale_embedding": False, **options.set})
-    planner = Planner(architecture, sizes, shards.manifest.splits["train"], machine, options)
+    planner = Planner(
+        architecture,
+        sizes,
+        shards.manifest.splits["train"],
+        machine,
+        options,
+        parent and parent.config.network_settings,
+    )
     identity = {"data": shards.manifest.text_digest, "vocabulary": shards.manifest.vocabulary_digest}
     identity["starting point"] = files.digest([parent.path / store.WEIGHTS]) if parent else ""
     if earlier:
         run = _resumed(earlier, identity, options, save_dir)
     else:
-        config = _inherit(parent, work, options) if parent else _describe(work, arch, planner, shards, vocabularies)
+        config = (
+            _inherit(parent, work, options, sizes) if parent else _describe(work, arch, planner, shards, vocabularies)
+        )
+        config = _with_split_words(config) if encoding.normalizer else config
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
+        weights -= config.sizes.source * config.network_settings.width if arch == "bert" else 0  # only looked up
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())
     _require_metric(run, shards, options)
     if not options.has_limit:
         options = replace(options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs())
         log.info(f"no limit was given, so training for {options.max_epoch} epochs")
     return RunPlan(run, options, vocabularies, shards, parent, vectors)
+
+
+def _find_parent(name: str, work: WorkFolder) -> ModelFolder:
+    parent = find_model(name)
+    takes_any_labels = parent.config.arch == "bert" and work.corpus.labels
+    return parent if takes_any_labels else find_model(name, work.corpus.task)
 
 
 def _describe(
@@ -122,6 +142,23 @@ def _describe(
     )
 
 
+def _with_split_words(config: ModelConfig) -> ModelConfig:
+    source, target = (
+        replace(own, lowercase=True, split_punctuation=True)
+        for own in (config.source_normalizer, config.target_normalizer)
+    )
+    return replace(config, source_normalizer=source, target_normalizer=target)
+
+
+def _refuse_absurd(arch: str, options: TrainOptions) -> None:
+    """A misspelt setting, or a size that no corpus could make small enough, should not wait for the data."""
+    architecture = registry.ARCHITECTURES[arch]
+    fewest = {name: 1 for name in architecture.fitted if name.endswith("_layers")}
+    chosen = settings.update(architecture.settings, fewest | options.set)
+    if options.set and arch in BUILT_IN:
+        outline(ModelConfig("", arch, asdict(chosen), Sizes(4, 4, paired=True)))
+
+
 def _survey(shards: ShardSet, vocabularies: Vocabularies) -> tuple[list[str], float]:
     """Some sources from all over the corpus, and a ratio of target to source tokens that covers every direction."""
     fields = shards.read("train", 0)
@@ -134,20 +171,26 @@ def _survey(shards: ShardSet, vocabularies: Vocabularies) -> tuple[list[str], fl
     return [text.replace("<unk>", "") for text in texts], float(np.quantile(ratios, 0.8))
 
 
-def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions) -> ModelConfig:
+def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions, sizes: Sizes) -> ModelConfig:
     corpus = work.corpus
-    if corpus.labels != parent.config.labels:
+    if corpus.labels != parent.config.labels and parent.config.arch != "bert":
         raise NmtkitError(f"{parent.path} knows the labels {', '.join(parent.config.labels)}, and the data has others")
     changed = settings.checked(type(parent.config.network_settings), options.set)
     if fixed := changed.keys() - {"dropout"}:
         raise UsageError(f"fine-tuning can --set only dropout, not {min(fixed)}")
     return replace(
         parent.config,
+        task=corpus.task,
+        labels=corpus.labels,
+        sizes=replace(parent.config.sizes, target=sizes.target, paired=sizes.paired)
+        if corpus.labels
+        else parent.config.sizes,
         settings=parent.config.settings | changed,
         source_lang=corpus.source_lang,
         target_lang=corpus.target_lang,
-        source_normalizer=corpus.source_normalizer,
-        target_normalizer=corpus.target_normalizer,
+        source_normalizer=replace(corpus.source_normalizer, replacements=parent.config.source_normalizer.replacements),
+        target_normalizer=replace(corpus.target_normalizer, replacements=parent.config.target_normalizer.replacements),
+        search_defaults={},
         scripts=(),
         prefixes=vocabulary_choice.finetuning_prefixes(work, parent),
         directions=corpus.directions,
@@ -177,5 +220,7 @@ def _require_metric(run: Run, shards: ShardSet, options: TrainOptions) -> None:
     metric = run.recipe.best_checkpoint_metric
     if (metric == "bleu" and run.config.task != "translation") or (metric == "accuracy" and not run.config.labels):
         raise UsageError(f"the {run.config.task} task cannot be validated by {metric}")
+    if options.corpus_share and run.config.task != "translation":
+        raise UsageError("--corpus-share is for translation")
     if "valid" not in shards.manifest.splits and (options.patience or options.best_checkpoint_metric):
         raise UsageError("--patience and --best-checkpoint-metric need validation data, and the work folder has none")

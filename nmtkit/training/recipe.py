@@ -10,8 +10,9 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from nmtkit import settings
-from nmtkit.architectures import Architecture, Sizes
+from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, Architecture, Sizes
 from nmtkit.data.shards import Split
+from nmtkit.models import packed
 from nmtkit.training.options import Recipe, TrainOptions
 
 
@@ -36,6 +37,9 @@ _LADDER = (
     Shape(512, 8, 2048, 6, 4),
     Shape(768, 12, 3072, 8, 4),
 )
+_SOFTMAX_SAMPLES = 1000
+_SAMPLED_FROM = 5000  # tokens in the vocabulary; sampling a smaller one saves too little
+_LEAST_SHARE = 0.15  # of a corpus; its very rarest pairs are mostly noise
 _TOKENS_PER_WEIGHT = 2.0  # a larger model would be left undertrained
 _WEIGHTS_PER_CORPUS_TOKEN = 8.0  # a larger model would only learn the corpus by heart
 _SMALLEST_CAP = 700_000
@@ -50,12 +54,14 @@ class Machine:
     """Sustained, over all processes."""
     is_gpu: bool
     processes: int = 1
+    can_pack: bool = False
+    """Whether a Transformer can train on batches without padding here."""
 
     @classmethod
     def rate(cls, device: str, threads: int, precision: str, processes: int) -> "Machine":
         cpu = 4e10 * threads**0.9 * {"fp32": 1, "int16": 1.25, "bf16": 2.4}[precision]
         each = {"cuda": 3e12 if precision == "fp32" else 2e13, "mps": 6e11}.get(device, cpu)
-        return cls(each * processes, device != "cpu", processes)
+        return cls(each * processes, device != "cpu", processes, device == "cpu" and packed.is_available())
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,8 @@ class Planner:
     corpus: Split
     machine: Machine
     options: TrainOptions
+    inherited: Any = None
+    """The settings of the network that is fine-tuned."""
 
     @property
     def corpus_tokens(self) -> int:
@@ -77,8 +85,24 @@ class Planner:
             return False
         return self._tokens_seen(_CLASSIFIER_WEIGHTS) >= _MEMORISING_EPOCHS * self.corpus_tokens
 
+    @property
+    def is_packed(self) -> bool:
+        if not self.machine.can_pack or self.architecture.network not in (SEQUENCE_NETWORK, PRETRAINED_CLASSIFIER):
+            return False
+        chosen = self.inherited or settings.update(self.architecture.settings, self.options.set)
+        return packed.suits(chosen) and max(self.corpus.longest.values(), default=0) <= packed.LONGEST
+
+    @property
+    def softmax_samples(self) -> int:
+        if self.options.softmax_samples is not None:
+            return self.options.softmax_samples * (self.is_packed and self.architecture.family != "classification")
+        is_worth_it = self.architecture.family == "translation" and self.sizes.target >= _SAMPLED_FROM
+        return _SOFTMAX_SAMPLES if self.is_packed and is_worth_it and not self.inherited else 0
+
     def default_epochs(self) -> int:
         """For a run given no limit: many passes over a small corpus, few over a large one."""
+        if self.inherited and self.architecture.network == PRETRAINED_CLASSIFIER:
+            return 3
         if self.architecture.family == "classification":
             return round(min(30, max(3, 12 * (5e5 / self.corpus_tokens) ** 0.3)))
         return round(min(100, max(2, 20 * (5e5 / self.corpus_tokens) ** 0.4)))
@@ -92,6 +116,7 @@ class Planner:
             if "width" in self.options.set:  # the heads and the feed-forward width follow the user's
                 width = settings.checked(type(self.architecture.settings), self.options.set)["width"]
                 fitted |= {"ffn": 0, "heads": next((h for h in (max(4, width // 64), 4, 2) if width % (2 * h) == 0), 1)}
+            fitted["output_bias"] = True
         if "adversarial" in self.architecture.fitted and self.will_memorise and self.corpus_tokens >= _STURDY_CORPUS:
             fitted["adversarial"] = 2 * self.architecture.settings.adversarial
         chosen = settings.update(self.architecture.settings, fitted | self.options.set)
@@ -100,9 +125,12 @@ class Planner:
         return chosen
 
     def recipe(self, weights: int) -> Recipe:
-        """For a network with this many weights at work on each token."""
+        """For a network with this many weights."""
+        chosen = self.inherited or self.network_settings()
+        weights = self._weights(chosen) if self.softmax_samples else weights
         family, finetuning = self.architecture.family, bool(self.options.finetune_from_model)
         seen = self._tokens_seen(weights)
+        is_tuned = self.is_packed and family == "translation" and not finetuning
         batch = 1150 * (seen / 2.5e6) ** 0.5
         if self.machine.is_gpu and self.options.max_minutes:
             batch *= 1.5
@@ -118,15 +146,28 @@ class Planner:
             "decay_embeddings": not self.options.embeddings,
             "embedding_pace": 0.15 if self.options.embeddings and self.will_memorise else 1.0,
             "clip_norm": 1.0,
-            "label_smoothing": 0.1 if family == "translation" else 0.0,
+            "label_smoothing": 0.1
+            if family == "translation" and (finetuning or seen > 3 * self.corpus_tokens)
+            else 0.0,
+            "packed": self.is_packed,
+            "softmax_samples": self.softmax_samples,
             "average_decay": 0.998,
             "max_tokens": 64 * max(4, round(batch / 64)),
             "best_checkpoint_metric": "accuracy" if family == "classification" else "loss",
         }
+        if family == "translation" and self.options.max_minutes and not (self.options.max_epoch or finetuning):
+            values["corpus_share"] = round(min(1, max(_LEAST_SHARE, 1.1 * seen / self.corpus_tokens)), 3)
+        if finetuning and self.architecture.network == PRETRAINED_CLASSIFIER:
+            # Batches count each pair's longer text, and rates fall with the width, as BERT's users found.
+            values |= {"freeze_embeddings": True, "max_tokens": 832, "lr": 2e-4 * (384 / chosen.width) ** 2}
         given = _given(self.architecture.training) | _given(vars(self.options))
         if "batch_size" in given:
             values["max_tokens"] = 1 << 15
         values |= given
+        if is_tuned and values["optimizer"] == "muon":
+            values["embedding_pace"] = 0.5
+            values.setdefault("adam_eps", 0.15 / values["max_tokens"])
+            values.setdefault("lr", 0.02 * min(1, (1e6 / seen) ** 0.2))
         if finetuning:
             values.setdefault("lr", 1e-4)
         elif values["optimizer"] == "adam":
@@ -138,7 +179,8 @@ class Planner:
         attention, ffn = 4 * shape.width**2, 2 * shape.width * (shape.ffn or 2 * shape.width)
         layers = (shape.encoder_layers + shape.decoder_layers) * (attention + ffn)
         crosses = shape.decoder_layers * attention * (self.architecture.family == "translation")
-        return int(layers + crosses + self.sizes.target * shape.width)
+        scored = min(self.sizes.target, 2 * self.softmax_samples or math.inf)  # a batch's own tokens are about as many
+        return int(layers + crosses + scored * shape.width)
 
     def _tokens_seen(self, weights: int) -> float:
         """Step limits are left out, so that raising one later would have changed nothing."""

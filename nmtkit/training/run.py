@@ -7,25 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
 
 from nmtkit import files, settings
-from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.batches import Batcher
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.errors import UsageError
 from nmtkit.hardware import usable_cores
-from nmtkit.models.building import build_network, count_parameters, load_network
-from nmtkit.models.classifiers import TextClassifier
+from nmtkit.models.building import count_parameters
 from nmtkit.models.devices import pick_device, pick_precision
 from nmtkit.store import ModelFolder
 from nmtkit.tasks.lookup import task_for
-from nmtkit.text.vocabulary import SPECIAL_TOKENS, Vocabularies
-from nmtkit.training import checkpoint
+from nmtkit.training import checkpoint, finishing
 from nmtkit.training.cluster import Cluster, join_cluster
+from nmtkit.training.initializing import initial_network
 from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_memory
 from nmtkit.training.options import TrainOptions, read_options
-from nmtkit.training.planning import RunPlan, plan_run
+from nmtkit.training.planning import plan_run
 from nmtkit.training.recipe import Machine
 from nmtkit.training.trainer import Trainer
 from nmtkit.training.validation import Validation
@@ -54,6 +50,10 @@ def train(
         with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
             trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
             trainer.train()
+            if cluster.leads:
+                finishing.finish(
+                    folder, trainer.folder, trainer.learner.batcher.shards, chosen, trainer.progress.updates
+                )
         return trainer.progress
 
 
@@ -73,8 +73,16 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
         plan = plan_run(work, save_dir, options, machine)
     run, recipe = plan.run, plan.run.recipe
     folder = ModelFolder(save_dir, run.config, plan.vocabularies)
-    batcher = Batcher(plan.shards, run.config.sizes.pad, recipe.max_tokens, recipe.batch_size, recipe.max_positions)
-    learner = Learner(_initial_network(plan), recipe, batcher, cluster, precision)
+    batcher = Batcher(
+        plan.shards,
+        run.config.sizes.pad,
+        recipe.max_tokens,
+        recipe.batch_size,
+        recipe.max_positions,
+        recipe.packed,
+        recipe.corpus_share,
+    )
+    learner = Learner(initial_network(plan), recipe, batcher, cluster, precision)
     if run.progress.updates:
         log.info(f"resuming from update {run.progress.updates}")
         learner.restore(checkpoint.load_tensors(save_dir))
@@ -87,31 +95,5 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
         f"{precision} on {cluster.size} × {cluster.device.type}"
     )
     validation = Validation(work, folder, recipe.best_checkpoint_metric == "bleu")
-    return Trainer(run, folder, learner, plan.options, validation, started)
-
-
-def _initial_network(plan: RunPlan) -> nn.Module:
-    torch.manual_seed(plan.run.recipe.seed)
-    network = build_network(plan.run.config)
-    if plan.parent:
-        network.load_state_dict(load_network(plan.parent).state_dict())
-    if plan.vectors:
-        _copy_vectors(network, plan.vocabularies, plan.vectors)
-    if isinstance(network, TextClassifier) and not plan.parent:
-        words = plan.vocabularies.source
-        network.meet_words([words.token(index) for index in range(len(words))])
-    return network
-
-
-@torch.no_grad()
-def _copy_vectors(network: nn.Module, vocabularies: Vocabularies, vectors: WordVectors) -> None:
-    for name, vocabulary in (("embedding", vocabularies.target), ("source_embedding", vocabularies.source)):
-        if (embedding := getattr(network, name, None)) is None:
-            continue
-        if embedding.weight.shape[1] != vectors.width:
-            raise UsageError(f"the vectors are {vectors.width} wide, so the embedding must be too")
-        words = range(len(SPECIAL_TOKENS), len(vocabulary))
-        rows = {index: vectors.index[word] for index in words if (word := vocabulary.token(index)) in vectors.index}
-        embedding.weight.normal_(0, float(vectors.matrix.std()))
-        embedding.weight[list(rows)] = torch.from_numpy(vectors.matrix[list(rows.values())])
-        log.info(f"vector coverage: {len(rows):,} of {len(words):,} words ({len(rows) / max(1, len(words)):.1%})")
+    reserved = finishing.BUDGET_SHARE * bool(finishing.pairs_to_fit_on(folder, options))
+    return Trainer(run, folder, learner, plan.options, validation, started, reserved)

@@ -17,12 +17,13 @@ from nmtkit import progress
 from nmtkit.data.batches import Batch
 from nmtkit.errors import NmtkitError
 from nmtkit.models.building import export_weights
-from nmtkit.store import ModelFolder
+from nmtkit.store import CONFIG, WEIGHTS, ModelFolder
 from nmtkit.training import checkpoint
 from nmtkit.training.journal import Journal
 from nmtkit.training.learner import Learner
 from nmtkit.training.optimizers import learning_rate
 from nmtkit.training.options import TrainOptions
+from nmtkit.training.workers import start_workers
 
 log = logging.getLogger(__name__)
 
@@ -62,12 +63,15 @@ class Trainer:
     validate: ValidationCallback
     started: float
     """When the command began, by `time.monotonic`; the time budget counts from then."""
+    reserved_share: float = 0.0
+    """Of the time budget, for what the caller does afterwards."""
     _window: _Window = field(default_factory=_Window)
     _signal: int = 0
 
     def __post_init__(self) -> None:
         self.progress, self.cluster = self.run.progress, self.learner.cluster
         self._splits = self.learner.batcher.shards.manifest.splits
+        self._epoch_examples = self._splits["train"].examples * self.run.recipe.corpus_share
         self._clock_zero = self.started - self.progress.seconds
         self._saved_at = self.progress.seconds
         self._first_second = 0.0 if self.progress.updates else time.monotonic() - self.started
@@ -77,11 +81,21 @@ class Trainer:
             self._journal = Journal(self.folder.path, self.progress.updates, self.options.tensorboard_logdir)
 
     def train(self) -> None:
+        if self.progress.updates and not (self.folder.path / WEIGHTS).exists():
+            log.warning(f"{WEIGHTS} is missing; restoring it from the resume state, which has the latest weights")
+            self.progress.best = None
+            self._publish()
+        if self.progress.updates and not (self.folder.path / CONFIG).exists() and self.cluster.leads:
+            self.folder.save_description()
         if self.progress.updates and self._is_done():
             log.info(f"nothing to do: the run stopped at update {self.progress.updates}; raise its limit to go on")
             return
         shape = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
-        with self._deferred_signals(), progress.bar(total=1.0, bar_format=shape) as self._bar:
+        with (
+            start_workers(self.run.recipe.max_tokens * self.run.recipe.packed) as self.learner.workers,
+            self._deferred_signals(),
+            progress.bar(total=1.0, bar_format=shape) as self._bar,
+        ):
             self._save()
             for batches, ends_epoch in self._updates():
                 self._update(batches, ends_epoch)
@@ -147,19 +161,19 @@ class Trainer:
         if options.max_update:
             shares.append(state.updates / options.max_update)
         if options.max_epoch:
-            shares.append((state.epochs + state.examples / self._splits["train"].examples) / options.max_epoch)
+            shares.append((state.epochs + min(1 - 1e-9, state.examples / self._epoch_examples)) / options.max_epoch)
         if options.max_minutes and state.updates:
             closing = min(_CLOSING_SECONDS, 3 * options.max_minutes) + self._closing_validation_seconds()
-            span = 60 * options.max_minutes - closing - self._first_second
+            span = 60 * options.max_minutes * (1 - self.reserved_share) - closing - self._first_second
             shares.append((state.seconds - self._first_second) / span if span > 0 else 1.0)
         return max(shares)
 
     def _closing_validation_seconds(self) -> float:
         if self._validation_seconds or "valid" not in self._splits:
             return self._validation_seconds
-        epochs = self.progress.epochs + self.progress.examples / self._splits["train"].examples
+        epochs = self.progress.epochs + self.progress.examples / self._epoch_examples
         epoch_seconds = (self.progress.seconds - self._first_second) / epochs
-        guess = 0.4 * epoch_seconds * self._splits["valid"].examples / self._splits["train"].examples
+        guess = 0.4 * epoch_seconds * self._splits["valid"].examples / self._epoch_examples
         return min(guess, 6 * (self.options.max_minutes or 0))
 
     def _is_done(self) -> bool:
@@ -184,6 +198,8 @@ class Trainer:
         unit = "examples" if self.run.config.labels else "tokens"
         self._record("train", {"loss": loss, "lr": window.rate, f"{unit}_per_second": speed})
         self._status = f"loss {loss:.3f}, {speed:,.0f} {unit}/s"
+        if self.cluster.device.type == "mps":  # it keeps buffers for every shape of batch
+            torch.mps.empty_cache()
         self._bar.set_description_str(f"epoch {self.progress.epochs + 1}, {self._status}")
 
     def _validate(self, scheduled: bool) -> None:

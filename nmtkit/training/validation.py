@@ -54,7 +54,7 @@ class Validation:
             translator = Translator(model, source_lang=source, target_lang=target)
             shown = sorted((line for line, _ in pairs[:200]), key=len)
             shown = [shown[(index + 1) * len(shown) // (_SAMPLES + 2)] for index in range(_SAMPLES)]
-            for found in translator.translate(shown, beam=1, max_len=40):
+            for found in translator.translate(shown, beam=1, max_len=40, raw=True):
                 log.info(f"  {found.source}  →  {found.text}")
             scores += [bleu(translator, pairs, beam=1)] if self.wants_bleu else []
         return {"bleu": sum(scores) / len(scores)} if scores else {}
@@ -79,5 +79,5 @@ def by_direction(work: WorkFolder, examples: Iterable[Example]) -> dict[Language
 
 def bleu(translator: Translator, pairs: Sequence[Pair], **options: Any) -> float:
     lines, references = zip(*pairs, strict=True)
-    written = [found.text for found in translator.translate(lines, split_sentences=False, **options)]
+    written = [found.text for found in translator.translate(lines, split_sentences=False, raw=True, **options)]
     return Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score

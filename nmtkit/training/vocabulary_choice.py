@@ -12,6 +12,8 @@ from nmtkit.errors import NmtkitError
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store import ModelFolder
 from nmtkit.tasks.encoding import Encoding
+from nmtkit.text.framing import Framing
+from nmtkit.text.normalize import Normalizer
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 
@@ -19,7 +21,7 @@ _MOST_UNKNOWN = 0.1
 _SPARE_VECTORS = 30_000  # common words that a classifier keeps, for text that it meets later
 
 
-def for_architecture(work: WorkFolder, arch: str, augment: bool) -> tuple[Encoding, Vocabularies]:
+def for_architecture(work: WorkFolder, arch: str, augment: bool, splits_words: bool) -> tuple[Encoding, Vocabularies]:
     own = Encoding(work, work.path)
     wanted = settings.update(own.task.default_vocabulary, ARCHITECTURES[arch].vocabulary)
     if _was_chosen(own):
@@ -27,8 +29,11 @@ def for_architecture(work: WorkFolder, arch: str, augment: bool) -> tuple[Encodi
         return (
             _borrowing(work, "augmented", own.vocabulary_folder, vocabularies, None, True) if augment else own
         ), vocabularies
-    names = [arch] * (wanted != own.task.default_vocabulary) + ["augmented"] * augment
+    names = [arch] * (wanted != own.task.default_vocabulary) + ["augmented"] * augment + ["split"] * splits_words
     encoding = replace(_variant(work, "-".join(names)), augment=augment) if names else own
+    encoding = replace(
+        encoding, normalizer=Normalizer(lowercase=True, split_punctuation=True) if splits_words else None
+    )
     return encoding, encoding.vocabularies(wanted)
 
 
@@ -36,10 +41,13 @@ def for_finetuning(work: WorkFolder, parent: ModelFolder, augment: bool) -> tupl
     own, prefixes = Encoding(work, work.path), finetuning_prefixes(work, parent)
     _require_spellable(own, parent)
     is_same = own.origin() and Vocabularies.digest(own.vocabulary_folder) == Vocabularies.digest(parent.path)
-    if is_same and prefixes == work.corpus.prefixes and not augment:
+    config = parent.config
+    is_plain = config.framing == Framing() and not config.source_normalizer.replacements
+    if is_same and is_plain and prefixes == work.corpus.prefixes and not augment:
         return own, parent.vocabularies
     name = "finetuning-augmented" if augment else "finetuning"
-    return _borrowing(work, name, parent.path, parent.vocabularies, prefixes, augment), parent.vocabularies
+    encoding = _borrowing(work, name + "-framed" * (not is_plain), parent.path, parent.vocabularies, prefixes, augment)
+    return replace(encoding, parent=None if is_plain else config), parent.vocabularies
 
 
 def finetuning_prefixes(work: WorkFolder, parent: ModelFolder) -> dict[str, str]:
@@ -47,7 +55,8 @@ def finetuning_prefixes(work: WorkFolder, parent: ModelFolder) -> dict[str, str]
     corpus = work.corpus
     directions = corpus.directions or [(corpus.source_lang or "", corpus.target_lang or "")]
     known = {f"{source}-{target}".lower(): parent.config.prefix_for(source, target) for source, target in directions}
-    return corpus.prefixes | {direction: prefix for direction, prefix in known.items() if prefix}
+    tags = {} if parent.config.framing.languages else corpus.prefixes
+    return tags | {direction: prefix for direction, prefix in known.items() if prefix}
 
 
 def _require_spellable(own: Encoding, parent: ModelFolder) -> None:

@@ -1,5 +1,6 @@
 """What a `Translator` returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from nmtkit.protocols import Floats
 from nmtkit.search.base import Hypothesis
+from nmtkit.translation.marks import Passage
 from nmtkit.translation.segments import Segment
 
 
@@ -18,6 +20,8 @@ class Alternative:
     tokens: list[str]
     log_probs: list[float]
     """For each token, and for each sentence's EOS."""
+    hypotheses: Sequence[Hypothesis] = field(default=(), repr=False, compare=False)
+    """One for each sentence."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class Translation:
     sentences: list[tuple[Segment, Hypothesis]] = field(repr=False)
     warnings: list[str] = field(default_factory=list)
     """Reasons to doubt the translation."""
+    passage: Passage | None = field(default=None, repr=False, compare=False)
+    """The best text with its markup still told apart, for writing into a document."""
 
     @property
     def text(self) -> str:

@@ -4,8 +4,10 @@ import logging
 from dataclasses import dataclass
 
 from nmtkit import limits
-from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.errors import NmtkitError, UsageError, excerpt
 from nmtkit.store import ModelFolder
+from nmtkit.text import chinese
+from nmtkit.text.languages import is_traditional
 from nmtkit.text.scripts import scripts_in
 from nmtkit.text.sentences import split_sentences, split_to_fit
 
@@ -34,28 +36,35 @@ class SourceReader:
     ) -> None:
         self.folder, self._config = folder, folder.config
         self._vocabulary = folder.vocabularies.source
-        self.source_lang, self.target_lang = (
-            source_lang or self._config.source_lang,
-            target_lang or self._config.target_lang,
+        asked = source_lang, target_lang
+        own = source_lang or self._config.source_lang, target_lang or self._config.target_lang
+        self.source_lang, self.target_lang = own if source_prefix is not None else self._config.direction_for(*asked)
+        self.frame = self._config.framing.frame(self.source_lang, self.target_lang)
+        self.writes_traditional = is_traditional(target_lang or "") and not is_traditional(
+            self._config.target_lang or ""
         )
-        # An imported model's prefixes can name more languages than its own description does.
-        if source_prefix is None and (self._config.directions or not self._config.prefixes):
-            self.source_lang, self.target_lang = self._config.direction_for(source_lang, target_lang)
-        self._prefix = self._find_prefix() if source_prefix is None else source_prefix
+        self._is_untold = source_prefix is None and bool(self._config.prefixes) and not self.target_lang
+        self._prefix = source_prefix or ("" if self._is_untold or source_prefix == "" else self._find_prefix())
+        self.written_lang = target_lang if self.writes_traditional else self.target_lang
         if self._prefix.endswith(("<<", ":")):
             self._prefix += " "
         self._prefix_length = len(self._vocabulary.encode(self._prefix.strip()))
 
     @property
-    def direction(self) -> str:
-        return f"{self.source_lang}-{self.target_lang}".lower()
+    def lenpen(self) -> float:
+        return self._config.length_penalties.get(f"{self.source_lang}-{self.target_lang}".lower(), 1.0)
+
+    def as_written(self, text: str) -> str:
+        """A model's output, in the script that was asked for."""
+        return chinese.traditional(text, taiwan=True) if self.writes_traditional else text
+
+    def warn_if_untold(self) -> None:
+        if self._is_untold:
+            log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
 
     def _find_prefix(self) -> str:
         config, source, target = self._config, self.source_lang, self.target_lang
         if not config.prefixes:
-            return ""
-        if not (source or target):
-            log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
             return ""
         if (prefix := config.prefix_for(source, target)) is None:
             known = ", ".join(config.prefixes)
@@ -66,17 +75,22 @@ class SourceReader:
         """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
         # Sentences are found before normalising, which may take away the capitals that mark them.
         sentences = [line] if whole else split_sentences(" ".join(line.split()), self.source_lang)
-        longest = self._config.longest
         segments = []
         for sentence in filter(None, map(self._config.source_normalizer, sentences)):
-            tokens, warnings = self._encode(sentence), self._foreign_scripts(sentence)
-            if len(tokens) <= longest + self._prefix_length:
-                segments.append(self._segment(sentence, tokens, warnings))
-                continue
-            pieces = split_to_fit(sentence, lambda text: len(self._vocabulary.encode(text)) < longest)
-            warnings += (f"a sentence of {len(tokens)} tokens is translated in {len(pieces)} pieces",)
-            segments += [self._segment(piece, self._encode(piece), warnings) for piece in pieces]
+            pieces, warnings = self.fitting(sentence)
+            segments += [self.segment(piece, self.foreign_scripts(sentence) + warnings) for piece in pieces]
         return segments
+
+    def fitting(self, sentence: str) -> tuple[list[str], tuple[str, ...]]:
+        """The sentence, or its pieces and a warning if it is longer than the model is reliable for."""
+
+        def tokens(text: str) -> int:
+            return len(self._vocabulary.encode(self._config.source_normalizer(text))) + 1
+
+        if len(sentence.encode()) + 2 < self._config.longest or tokens(sentence) <= self._config.longest:
+            return [sentence], ()
+        pieces = split_to_fit(sentence, lambda text: tokens(text) <= self._config.longest)
+        return pieces, (f"a sentence of {tokens(sentence)} tokens is translated in {len(pieces)} pieces",)
 
     def whole(self, line: str, number: int) -> list[int]:
         tokens = self._encode(self._config.source_normalizer(line))
@@ -93,15 +107,27 @@ class SourceReader:
         return self._prefix + text.removeprefix(self._prefix)
 
     def _encode(self, text: str) -> list[int]:
-        return [*self._vocabulary.encode(self._prefixed(text)), self._vocabulary.specials.eos]
+        text, vocabulary = self._prefixed(text), self._vocabulary
+        is_spaced = 12 * text.count(" ") > len(text) and text.isprintable() and "  " not in f" {text} "
+        ids = (vocabulary.encode_words if is_spaced else vocabulary.encode)(text)
+        return [*self.frame.opening, *ids, vocabulary.specials.eos, *self.frame.closing]
 
-    def _segment(self, text: str, tokens: list[int], warnings: tuple[str, ...]) -> Segment:
+    def segment(self, text: str, warnings: tuple[str, ...] = ()) -> Segment:
+        text = self._config.source_normalizer(text)
+        tokens = self._encode(text)
         if len(tokens) > limits.SEQUENCE_TOKENS:
             raise UsageError(f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens")
         max_length = min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1)
+        if self._vocabulary.specials.unk in tokens:
+            warnings += (self._unknown(text),)
         return Segment(text, tokens, max_length, warnings)
 
-    def _foreign_scripts(self, sentence: str) -> tuple[str, ...]:
+    def _unknown(self, text: str) -> str:
+        spelt = zip(self._vocabulary.spell(text), self._vocabulary.encode(text), strict=True)
+        unknown = dict.fromkeys(piece for piece, index in spelt if index == self._vocabulary.specials.unk)
+        return f"the model does not know {excerpt(' '.join(unknown), 80)}"
+
+    def foreign_scripts(self, sentence: str) -> tuple[str, ...]:
         known = self._config.scripts
         if not known or (sentence.isascii() and "LATIN" in known):
             return ()

@@ -43,9 +43,11 @@ class TargetWriter:
 
     def attention(self, segment: Segment, hypothesis: Hypothesis) -> Attention:
         written = [*hypothesis.tokens, self._vocabulary.specials.eos]
-        weights = self._inspector.attention(segment.tokens, written)
+        _, closing, prompt = self._reader.frame
+        weights = self._inspector.attention(segment.tokens, [*prompt, *written])
         if weights is None:
             raise NmtkitError(f"this {self._folder.config.arch} model has no attention")
+        weights = weights[len(prompt) :, : len(segment.tokens) - len(closing)]
         rows = [*range(len(written) - 1)[:: self._order], len(written) - 1]
         if self._folder.config.settings.get("reverse_source"):
             weights[:, :-1] = weights[:, -2::-1].copy()
@@ -53,15 +55,19 @@ class TargetWriter:
         target = [self._vocabulary.token(written[row]) for row in rows]
         return Attention(source, target, weights[rows, -len(source) :])
 
+    def alternative(self, text: str, hypotheses: list[Hypothesis]) -> Alternative:
+        score = 0.0
+        tokens: list[str] = []
+        log_probs: list[float] = []
+        for hypothesis in hypotheses:
+            score += hypothesis.score
+            tokens += self._vocabulary.spell_ids(hypothesis.tokens[:: self._order])
+            log_probs += hypothesis.log_probs
+        return Alternative(text, float(score), tokens, log_probs, hypotheses)
+
     def _joined(self, sentences: list[tuple[Segment, Hypothesis]], replace_unk: bool) -> Alternative:
         texts = [self._text(segment, hypothesis, replace_unk) for segment, hypothesis in sentences]
-        hypotheses = [hypothesis for _, hypothesis in sentences]
-        return Alternative(
-            chinese.join([text for text in texts if text]),
-            float(sum(hypothesis.score for hypothesis in hypotheses)),
-            [self._vocabulary.token(index) for h in hypotheses for index in h.tokens[:: self._order]],
-            [value for hypothesis in hypotheses for value in hypothesis.log_probs],
-        )
+        return self.alternative(chinese.join([text for text in texts if text]), [found for _, found in sentences])
 
     def _text(self, segment: Segment, hypothesis: Hypothesis, replace_unk: bool) -> str:
         vocabulary, ids = self._vocabulary, hypothesis.tokens[:: self._order]
@@ -71,7 +77,7 @@ class TargetWriter:
             copies = [seen.source[index] for index in seen.weights[:-1, :-1].argmax(axis=1)]
             pairs = zip(ids, copies, strict=True)
             text = vocabulary.join([copy if i == unk else vocabulary.token(i) for i, copy in pairs])
-        return " ".join(text.split())  # bytes could otherwise spell a line break or a tab
+        return self._reader.as_written(" ".join(text.split()))  # bytes could otherwise spell a line break or a tab
 
     @cached_property
     def _inspector(self) -> "TorchDecoder":

@@ -1,6 +1,6 @@
 """Translating and scoring with a loaded model."""
 
-import math
+import copy
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -14,32 +14,34 @@ from nmtkit.protocols import Tokens
 from nmtkit.runtime import streaming
 from nmtkit.runtime.loading import LoadedModel, Model, load
 from nmtkit.runtime.options import Backend, Runtime, SearchOptions
-from nmtkit.runtime.requests import RequestMaker
 from nmtkit.runtime.scheduling import Scheduler
-from nmtkit.search.base import Hypothesis, Job, Strategy
-from nmtkit.search.beam import Beam, BeamSettings
 from nmtkit.search.ensemble import Ensemble
 from nmtkit.search.scoring import score_targets
 from nmtkit.store import ModelFolder
 from nmtkit.text.vocabulary import Vocabularies
+from nmtkit.translation import routes
+from nmtkit.translation.copying import Alphabet
+from nmtkit.translation.documents.formats import Format, TranslatedDocument, translate_document
+from nmtkit.translation.marks import Passage
+from nmtkit.translation.pipeline import Pipeline
 from nmtkit.translation.results import Attention, PairScore, Translation
 from nmtkit.translation.segments import SourceReader
 from nmtkit.translation.targets import TargetWriter
 
-DEFAULT_MODEL = "tatoeba-en-fr"
-ENGINE_PRUNE = 2.0
-"""The engine's default for a beam's `prune`; docs/benchmarks.md shows what it costs and saves."""
+DEFAULT_MODEL = routes.BUNDLED_TRANSLATORS[0]
+_FOR_BOTH_LEGS = ("beam", "raw", "split_sentences", "batch_size")
 
 
 class Translator:
     """A model loaded once. Its methods may be called from several threads at a time.
 
+    Without `model`, a bundled one serves if it has the languages, and otherwise the catalogue's, which "best" forces.
     Keyword options of the methods are the fields of `SearchOptions`.
     """
 
     def __init__(
         self,
-        model: Model | Sequence[Model] = DEFAULT_MODEL,
+        model: Model | Sequence[Model] | None = None,
         *,
         backend: Backend = "auto",
         device: Device = "auto",
@@ -50,83 +52,122 @@ class Translator:
         helper_model: Model | None = None,
     ) -> None:
         runtime = Runtime(backend, device, threads)
-        names = [model] if isinstance(model, (str, os.PathLike, LoadedModel)) else model
+        names = [model] if isinstance(model, (str, os.PathLike, LoadedModel)) else list(model or ())
+        self._before = self._for_chinese = None
+        if not names or (names == [routes.BEST] and not os.path.isdir(routes.BEST)):
+            route = routes.choose(source_lang, target_lang, best=bool(names))
+            self._before, self._for_chinese = (
+                leg and Translator(load(leg.model, runtime), source_lang=leg.source, target_lang=leg.target)
+                for leg in route[1:]
+            )
+            names, source_lang, target_lang = [route.last.model], route.last.source, route.last.target
         members = [load(name, runtime, "translation") for name in names]
         helper = load(helper_model, runtime, "translation") if helper_model else None
         _require_compatible([member.folder for member in members], helper.folder if helper else None)
-        self.folder = members[0].folder
-        self._reader = SourceReader(self.folder, source_lang, target_lang, source_prefix)
-        self._lenpen = self.folder.config.length_penalties.get(self._reader.direction, 1.0)
-        self._writer = TargetWriter(self._reader, members[0])
+        self.folder, self._model, self._is_directed = members[0].folder, members[0], bool(source_lang or target_lang)
+        reader = SourceReader(self.folder, source_lang, target_lang, source_prefix)
         decoders = [member.decoder() for member in members]
-        self._decoder = decoders[0] if len(decoders) == 1 else Ensemble(decoders)
-        self._helper = helper.decoder() if helper else None
-        self._helper_is_backwards = helper is not None and helper.folder.config.writes_backwards
-        self._scheduler = Scheduler(decoders[0].runs_on, members[0].runtime.cores)
+        self._pipeline = Pipeline(
+            reader,
+            TargetWriter(reader, members[0]),
+            Alphabet(self.folder),
+            decoders[0] if len(decoders) == 1 else Ensemble(decoders),
+            Scheduler(decoders[0].runs_on, members[0].runtime.cores),
+            helper.decoder() if helper else None,
+            helper is not None and helper.folder.config.writes_backwards,
+        )
 
-    def translate(self, lines: str | Iterable[str], **options: Any) -> list[Translation]:
+    @property
+    def languages(self) -> tuple[str | None, str | None]:
+        """The source and the target."""
+        return (self._before or self)._pipeline.reader.source_lang, self._pipeline.reader.written_lang
+
+    @property
+    def lenpen(self) -> float:
+        """The default, which training fitted."""
+        return self._pipeline.reader.lenpen
+
+    def translate(self, lines: str | Iterable[str | Passage], **options: Any) -> list[Translation]:
         """One result for each line."""
-        begin = self._prepare(options)
-        return list(begin([lines] if isinstance(lines, str) else list(lines), 0))
+        return list(self._prepare(options)([lines] if isinstance(lines, str) else list(lines), 0))
 
-    def stream(self, lines: Iterable[str], **options: Any) -> Iterator[Translation]:
+    def stream(self, lines: Iterable[str | Passage], **options: Any) -> Iterator[Translation]:
         """Like `translate`, in constant memory, answering each line without waiting for the next."""
-        return streaming.stream(lines, self._prepare(options), self._scheduler.window)
+        return streaming.stream(lines, self._prepare(options), self._pipeline.scheduler.window)
+
+    def translate_document(
+        self,
+        text: str,
+        format: Format,
+        *,
+        columns: Sequence[str] = (),
+        name: str = "the document",
+        progress: Callable[[Iterable[Translation]], Iterable[Translation]] = iter,
+        **options: Any,
+    ) -> TranslatedDocument:
+        """The prose of a document, with all else kept. `columns` are a table's; `name` is for errors."""
+        if settings.create(SearchOptions, options).is_raw:
+            raise UsageError("--raw and --replace-unk are for lines, not documents")
+
+        def translate(passages: Iterable[Passage]) -> Iterable[Translation]:
+            return progress(self.stream(passages, **options | {"raw": False}))
+
+        return translate_document(text, format, translate, name=name, target_lang=self.languages[1], columns=columns)
 
     def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float | None = None) -> Iterator[PairScore]:
         """The log-probability of each target given its source, with each line taken whole."""
-        return streaming.stream(
-            pairs, partial(self._begin_scoring, self._lenpen if lenpen is None else lenpen), self._scheduler.window
-        )
+        reader = self._sole_pipeline("scoring").reader
+        reader.warn_if_untold()
+        begin = partial(self._begin_scoring, reader.lenpen if lenpen is None else lenpen)
+        return streaming.stream(pairs, begin, self._pipeline.scheduler.window)
 
     def score_options(self, prompts: Sequence[str], options: Sequence[Tokens]) -> list[list[float]]:
         """For each prompt, the log-probability of each of the given starts of an answer."""
-        sources = [self._reader.whole(prompt, number) for number, prompt in enumerate(prompts)]
-        scores = self._scores(sources, [options] * len(sources))
-        return [[sum(log_probs) for log_probs in each] for each in scores]
+        sources = [self._pipeline.reader.whole(prompt, number) for number, prompt in enumerate(prompts)]
+        return [[sum(log_probs) for log_probs in each] for each in self._scores(sources, [options] * len(sources))]
 
-    def attention(self, translation: Translation) -> list[Attention]:
+    def attention(self, translation: Translation, rank: int = 0) -> list[Attention]:
         """The attention behind each sentence of a translation. It is found through torch."""
-        return [self._writer.attention(*sentence) for sentence in translation.sentences]
+        pairs = zip(translation.sentences, translation.nbest[rank].hypotheses, strict=True)
+        return [self._sole_pipeline("attention").writer.attention(segment, found) for (segment, _), found in pairs]
 
-    def _prepare(self, given: dict[str, Any]) -> Callable[[Sequence[str], int], Iterator[Translation]]:
-        options = settings.create(SearchOptions, given)
-        strategy = options.strategy(default="beam")
-        if isinstance(strategy, BeamSettings) and options.lenpen is None and "lenpen" not in options.set:
-            strategy = replace(strategy, lenpen=self._lenpen)
-        if type(strategy) is Beam and strategy.prune is None and self._scheduler.on_engine:
-            strategy = replace(strategy, prune=ENGINE_PRUNE + math.log(max(1, strategy.beam / 5)))
-        if self._helper and self._helper_is_backwards != (options.search == "bidirectional"):
-            raise UsageError("--search bidirectional, and no other, takes a right-to-left --helper-model")
-        return partial(self._begin, options, strategy, RequestMaker(options, self.folder))
+    def in_each_direction(self) -> dict[tuple[str, str], "Translator"]:
+        """Translators that share this one's weights: for the languages that it was given, or else all that it has."""
+        config, (source, target) = self.folder.config, self.languages
+        if self._is_directed and source and target:
+            others = self._for_chinese.in_each_direction() if self._for_chinese else {}
+            return {(source, target): self} | others
+        told = [pair.replace("*", source or "en").split("-", 1) for pair in config.prefixes]
+        if not (pairs := config.directions or told or ([[source, target]] if source and target else [])):
+            raise UsageError(f"{self.folder.path.name} does not name its languages; give -s and -t")
+        directions = [(str(one), str(other)) for one, other in pairs]
+        directions += [(one, "zh-Hant") for one, other in directions if other == "zh"]
+        return {direction: self._facing(*direction) for direction in directions}
 
-    def _begin(
-        self, options: SearchOptions, strategy: Strategy, maker: RequestMaker, lines: Sequence[str], first: int
-    ) -> Iterator[Translation]:
-        whole = options.nbest > 1 or not options.split_sentences or bool(options.require)
-        segmented = [self._reader.segments(line, whole) for line in lines]
-        requests = [
-            maker.request(segment.text, segment.tokens, segment.max_length, (number, index), index == 0)
-            for number, segments in enumerate(segmented, first)
-            for index, segment in enumerate(segments)
-        ]
+    def _facing(self, source: str, target: str) -> "Translator":
+        turned, reader = copy.copy(self), SourceReader(self.folder, source, target)
+        turned._pipeline = replace(self._pipeline, reader=reader, writer=TargetWriter(reader, self._model))
+        return turned
 
-        def search(batch: list[int]) -> list[list[Hypothesis]]:
-            chosen = [requests[index] for index in batch]
-            return strategy.search(
-                Job(self._decoder, chosen, self.folder.vocabularies.target, options.nbest, helper=self._helper)
-            )
+    def _prepare(self, given: dict[str, Any]) -> routes.Begin:
+        begin = self._pipeline.prepare(given)
+        if self._for_chinese:
+            return routes.by_script(self._for_chinese._prepare(given), begin)
+        if given.get("glossary"):
+            self._sole_pipeline("a glossary")
+        shared = {name: given[name] for name in _FOR_BOTH_LEGS if name in given}
+        return routes.in_turn(self._before._prepare(shared), begin) if self._before else begin
 
-        width = max(options.nbest, getattr(strategy, "beam", getattr(strategy, "samples", 1)))
-        found = self._scheduler.run(search, [len(request.source) for request in requests], width, options.batch_size)
-        return (
-            self._writer.translation(line, [(segment, next(found)) for segment in segments], options)
-            for line, segments in zip(lines, segmented, strict=True)
-        )
+    def _sole_pipeline(self, purpose: str) -> Pipeline:
+        if self._before:
+            raise UsageError(f"{purpose} needs one model, and these languages go through English; give --model")
+        if self._for_chinese:
+            raise UsageError(f"{purpose} needs the source language; give -s")
+        return self._pipeline
 
     def _begin_scoring(self, lenpen: float, pairs: Sequence[Sequence[str]], first: int) -> Iterator[PairScore]:
-        sources = [self._reader.whole(pair[0], number) for number, pair in enumerate(pairs, first)]
-        targets = [[self._writer.encode(pair[1], number)] for number, pair in enumerate(pairs, first)]
+        sources = [self._pipeline.reader.whole(pair[0], number) for number, pair in enumerate(pairs, first)]
+        targets = [[self._pipeline.writer.encode(pair[1], number)] for number, pair in enumerate(pairs, first)]
         return (
             PairScore(source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs)
             for (source, target), (log_probs,) in zip(pairs, self._scores(sources, targets), strict=True)
@@ -134,9 +175,14 @@ class Translator:
 
     def _scores(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> Iterator[list[list[float]]]:
         def score(batch: list[int]) -> list[list[list[float]]]:
-            return score_targets(self._decoder, [sources[i] for i in batch], [targets[i] for i in batch])
+            return score_targets(
+                self._pipeline.decoder,
+                [sources[i] for i in batch],
+                [targets[i] for i in batch],
+                self._pipeline.reader.frame.prompt,
+            )
 
-        return self._scheduler.run(score, list(map(len, sources)))
+        return self._pipeline.scheduler.run(score, list(map(len, sources)))
 
 
 def _require_compatible(members: list[ModelFolder], helper: ModelFolder | None) -> None:

@@ -1,24 +1,13 @@
 // The module nmtkit.engine._native. Every call that computes lets go of the GIL.
-#include <pybind11/numpy.h>
-#include <pybind11/pybind11.h>
-#include <pybind11/stl.h>
+#include "bindings.h"
 
 #include <map>
 
-#include "int16_matmul.h"
-#include "state.h"
+#include "engine.h"
 
-namespace py = pybind11;
 using namespace nmtkit;
 
 namespace {
-
-template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
-
-void require(bool condition, const std::string& message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 template <class T>
 std::vector<T> to_vector(const Array<T>& array) {
@@ -29,13 +18,18 @@ class PythonWeights : public WeightSource {
  public:
   explicit PythonWeights(py::object source) : source_(std::move(source)) {}
 
-  Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs,
-                std::vector<float> bias) override {
+  Table table(const std::string& name, int outputs, int inputs, std::vector<float> bias) override {
     const auto [rows, scales] = source_.attr("matrix")(name, outputs, inputs)
                                     .cast<std::pair<Array<int8_t>, Array<float>>>();
     require(rows.size() == py::ssize_t(outputs) * inputs && scales.size() == outputs,
             name + " has the wrong size");
-    return Matrix(arena, outputs, inputs, rows.data(), scales.data(), std::move(bias));
+    // The table shares the array. Only Python frees a model, so the GIL is held when it lets go.
+    const Table table{inputs,
+                      {std::make_shared<py::object>(rows), rows.data()},
+                      to_vector(scales),
+                      std::move(bias)};
+    table.require_pair_limit();
+    return table;
   }
 
   std::vector<float> floats(const std::string& name, size_t count) override {
@@ -62,12 +56,12 @@ std::vector<std::string> kernel_names() {
   return names;
 }
 
-std::unique_ptr<Model> load_model(const py::dict& spec, py::object source,
-                                  const std::string& kernel_name, int threads) {
+std::unique_ptr<Engine> load_model(const py::dict& spec, py::object source,
+                                   const std::string& kernel_name, int threads) {
   PythonWeights weights(std::move(source));
   for (const Kernel* const* kernel = available_kernels(); *kernel; kernel++)
     if ((*kernel)->name == kernel_name)
-      return std::make_unique<Model>(to_spec(spec), weights, **kernel, std::max(1, threads));
+      return std::make_unique<Engine>(to_spec(spec), weights, **kernel, std::max(1, threads));
   throw std::invalid_argument("this CPU cannot run the kernel " + kernel_name);
 }
 
@@ -86,7 +80,12 @@ py::tuple best(State& state, int k, float temperature, const Array<float>& bias)
   Array<int64_t> ids({rows, k});
   Array<float> values({rows, k});
   read_unlocked(state, [&, stride = bias.shape(0) == 1 ? 0 : size](const OutputLayer& layer) {
-    layer.best(k, temperature, bias.data(), stride, ids.mutable_data(), values.mutable_data());
+    size_t at = 0;
+    for (Candidates& row : layer.best(k, temperature, bias.data(), stride)) {
+      row.resize(k, {-std::numeric_limits<float>::infinity(), 0});
+      for (const Candidate& each : row)
+        ids.mutable_data()[at] = each.id, values.mutable_data()[at++] = each.value;
+    }
   });
   return py::make_tuple(ids, values);
 }
@@ -105,53 +104,96 @@ Array<float> log_probs(State& state, const std::optional<Array<int64_t>>& ids) {
 }
 
 void advance(State& state, const Array<int>& tokens) {
+  require(tokens.ndim() == 1 || tokens.ndim() == 2, "tokens have the wrong shape");
   const std::vector<int> copied = to_vector(tokens);
+  const std::vector<int> counts(tokens.shape(0), tokens.ndim() == 2 ? int(tokens.shape(1)) : 1);
   py::gil_scoped_release unlocked;
-  state.advance(copied);
+  state.advance(copied, counts);
 }
 
-std::unique_ptr<State> start(const Model& model, const std::vector<std::vector<int>>& sources) {
-  py::gil_scoped_release unlocked;
-  return std::make_unique<State>(model, sources);
+template <class Compute>
+Array<float> floats_unlocked(const Compute& compute) {
+  std::vector<float> values;
+  {
+    py::gil_scoped_release unlocked;
+    values = compute();
+  }
+  return Array<float>(py::ssize_t(values.size()), values.data());
 }
 
-// `axis` counts the lines, and the other one is summed over.
-Lines lines_of(const py::array_t<float, 0>& matrix, int axis) {
-  require(matrix.ndim() == 2 && matrix.size() && matrix.strides(0) >= 0 && matrix.strides(1) >= 0,
-          "an operand is not a matrix");
-  const Lines lines = {matrix.data(), int(matrix.shape(axis)), int(matrix.shape(1 - axis)),
-                       matrix.strides(axis) / sizeof(float),
-                       matrix.strides(1 - axis) / sizeof(float)};
-  require(lines.line_stride == 1 || lines.depth_stride == 1,
-          "an operand is contiguous in neither direction");
-  return lines;
+Array<float> score(Engine& engine, const Sequences& sources, const std::vector<int>& owners,
+                   const Sequences& targets) {
+  return floats_unlocked([&] { return engine.score(sources, owners, targets); });
 }
 
-void multiply_int16(const py::array_t<float, 0>& a, const py::array_t<float, 0>& b,
-                    py::array_t<float, py::array::c_style> out, bool accumulate, int threads) {
-  const Lines left = lines_of(a, 0), right = lines_of(b, 1);
-  require(left.depth == right.depth && out.ndim() == 2 && out.shape(0) == left.count &&
-              out.shape(1) == right.count,
-          "the shapes do not match");
-  float* result = out.mutable_data();
-  py::gil_scoped_release unlocked;
-  int16_matmul(left, right, result, accumulate, std::max(1, threads));
+Array<float> decoder_states(Engine& engine, const Sequences& sources, const Sequences& inputs,
+                            bool every_token) {
+  return floats_unlocked([&] { return engine.decoder_states(sources, inputs, every_token); });
+}
+
+Array<float> encoder_states(Engine& engine, const Sequences& sources,
+                            const std::vector<int>& first_lengths, bool mean) {
+  return floats_unlocked([&] { return engine.encoder_states(sources, first_lengths, mean); });
+}
+
+std::shared_ptr<BeamSettings> to_settings(const py::dict& from) {
+  const auto settings = std::make_shared<BeamSettings>();
+  const auto read = [&](const char* name, auto& field) {
+    field = from[name].cast<std::decay_t<decltype(field)>>();
+  };
+  BeamSettings& s = *settings;
+  read("width", s.width), read("nbest", s.nbest), read("lenpen", s.lenpen);
+  read("margin", s.margin), read("preview", s.preview), read("start", s.start);
+  read("eos", s.eos), read("writable", s.writable), read("banned", s.banned);
+  read("prefix", s.prefix), read("min_length", s.min_length), read("ngram", s.ngram);
+  read("repetition_cost", s.repetition_cost);
+  std::sort(s.banned.begin(), s.banned.end());
+  return settings;
+}
+
+// For each request, its hypotheses as (tokens, log-probabilities, score).
+py::list search(Engine& engine, const std::vector<py::dict>& settings, Sequences sources,
+                const std::vector<int>& max_lengths, const std::vector<size_t>& which,
+                bool is_urgent) {
+  require(max_lengths.size() == sources.size() && which.size() == sources.size(),
+          "each source takes a length and settings");
+  std::vector<std::shared_ptr<BeamSettings>> known;
+  for (const py::dict& each : settings) known.push_back(to_settings(each));
+  std::vector<Beam> beams;
+  for (size_t i = 0; i < sources.size(); i++)
+    beams.emplace_back(known.at(which[i]), std::move(sources[i]), max_lengths[i]);
+  {
+    py::gil_scoped_release unlocked;
+    engine.search(beams, is_urgent);
+  }
+  py::list results;
+  for (const Beam& beam : beams) {
+    py::list own;
+    for (const Hypothesis& found : beam.results())
+      own.append(py::make_tuple(py::tuple(py::cast(found.tokens)),
+                                py::tuple(py::cast(found.log_probs)), found.total));
+    results.append(own);
+  }
+  return results;
 }
 
 }  // namespace
 
 PYBIND11_MODULE(_native, module) {
   module.def("kernels", kernel_names);
-  module.def("int16_is_available", int16_is_available);
-  module.def("int16_matmul", multiply_int16, py::arg("a"), py::arg("b"), py::arg("out").noconvert(),
-             py::arg("accumulate"), py::arg("threads"));
+  bind_training(module);
   py::class_<State>(module, "State")
       .def("advance", advance)
       .def("best", best)
       .def("log_probs", log_probs, py::arg("ids") = py::none())
       .def("select",
            [](State& state, const Array<int>& parents) { state.select(to_vector(parents)); });
-  py::class_<Model>(module, "Model")
+  py::class_<Engine>(module, "Model")
       .def(py::init(&load_model))
-      .def("start", start, py::keep_alive<0, 1>());
+      .def("start", &Engine::start, py::keep_alive<0, 1>(),
+           py::call_guard<py::gil_scoped_release>())
+      .def("search", search)
+      .def("score", score)
+      .def("decoder_states", decoder_states)
+      .def("encoder_states", encoder_states);
 }

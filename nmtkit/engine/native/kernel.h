@@ -75,6 +75,11 @@ struct ExpSum {
   float max, sum;
 };
 
+// exp(x) to within 4%, and right on average, as the float whose bits are x * scale + offset.
+constexpr float kRoughScale = 12102203, kRoughOffset = 1064866805, kRoughLimit = 80;
+// The low bits of a float that `keep_best_two` overwrites with a tag.
+constexpr int32_t kTagMask = (1 << 13) - 1;
+
 struct Kernel {
   const char* name;
   bool skips_zeros;  // it reads Matmul::occupied
@@ -90,8 +95,15 @@ struct Kernel {
   void (*attend)(const Attention&);
   ExpSum (*exp_sum)(const float* x, int n, float scale);
   // Writes the i where x[i] * scale + bias[i] >= floor, with those values; returns their number.
+  // `bias` may be null.
   int (*at_least)(const float* x, const float* bias, int n, float scale, float floor, int* where,
                   float* values);
+  // Tags each x[i], and merges it into the largest and second largest that lane i has met. Returns
+  // the rough sum of exp(x). `n` is a multiple of kOutputAlignment.
+  float (*keep_best_two)(const float* x, int n, int32_t tag, float* best, float* second);
+  float (*dot)(const float* x, const int8_t* weights, int n);
+  // out = x (n) . matrix (n, columns), where `columns` is a multiple of kOutputAlignment.
+  void (*project)(const float* x, int n, const float* matrix, int columns, float* out);
 };
 
 extern const Kernel kAvx512Vnni, kAvx512, kAvx2, kArmDotProduct, kPortable;

@@ -7,12 +7,11 @@
 #pragma once
 
 #include "kernel.h"
+#include "vectors.h"
 
 namespace nmtkit {
 namespace {
 
-typedef float Floats __attribute__((vector_size(4 * kLanes)));
-typedef int32_t Ints __attribute__((vector_size(4 * kLanes)));
 #ifdef NMTKIT_COARSE_TILES
 constexpr int kCoarseSteps = 126;
 #else
@@ -24,68 +23,6 @@ constexpr bool kSkipsZeros = true;
 constexpr bool kSkipsZeros = false;
 #endif
 constexpr int kCacheLine = 64;
-constexpr float kInfinity = __builtin_huge_valf();
-
-// Loads and stores take the number of elements left, so that a loop needs no separate tail.
-template <class Vector, class Element>
-inline Vector load(const Element* from, int left = kLanes, Element filler = 0) {
-  constexpr int lanes = sizeof(Vector) / sizeof(Element);
-  Vector vector;
-  if (__builtin_expect(left >= lanes, 1)) {
-    __builtin_memcpy(&vector, from, sizeof vector);
-    return vector;
-  }
-  Element padded[lanes];
-  for (int i = 0; i < lanes; i++) padded[i] = i < left ? from[i] : filler;
-  __builtin_memcpy(&vector, padded, sizeof vector);
-  return vector;
-}
-
-template <class Vector>
-inline void store(float* to, Vector vector, int left = kLanes) {
-  if (__builtin_expect(left >= int(sizeof vector / 4), 1)) {
-    __builtin_memcpy(to, &vector, sizeof vector);
-    return;
-  }
-  float lanes[sizeof vector / 4];
-  __builtin_memcpy(lanes, &vector, sizeof vector);
-  for (int i = 0; i < left; i++) to[i] = lanes[i];
-}
-
-inline Floats splat(float x) { return x - Floats{}; }
-inline Floats larger(Floats a, Floats b) { return a > b ? a : b; }
-inline Floats smaller(Floats a, Floats b) { return a < b ? a : b; }
-
-// Combines a vector's halves until one lane is left.
-template <class Vector, class Combine>
-inline float reduce(Vector x, Combine combine) {
-  if constexpr (sizeof x == 64)
-    return reduce(combine(__builtin_shufflevector(x, x, 0, 1, 2, 3, 4, 5, 6, 7),
-                          __builtin_shufflevector(x, x, 8, 9, 10, 11, 12, 13, 14, 15)),
-                  combine);
-  else if constexpr (sizeof x == 32)
-    return reduce(combine(__builtin_shufflevector(x, x, 0, 1, 2, 3),
-                          __builtin_shufflevector(x, x, 4, 5, 6, 7)),
-                  combine);
-  else
-    return combine(combine(x[0], x[2]), combine(x[1], x[3]));
-}
-
-inline float total(Floats x) {
-  return reduce(x, [](auto a, auto b) { return a + b; });
-}
-inline float largest(Floats x) {
-  return reduce(x, [](auto a, auto b) { return a > b ? a : b; });
-}
-
-// Within 4e-6 of exp(x), as 2^n * exp(r) with |r| <= ln(2) / 2.
-inline Floats exponential(Floats x) {
-  x = smaller(larger(x, splat(-80)), splat(80));
-  const Ints biased = __builtin_convertvector(x * 1.44269504f + 127.5f, Ints);
-  const Floats r = x - (__builtin_convertvector(biased, Floats) - 127.f) * 0.69314718f;
-  return (1.f + r * (1.f + r * (1.f / 2 + r * (1.f / 6 + r * (1.f / 24 + r * (1.f / 120)))))) *
-         (Floats)(biased << 23);
-}
 
 inline Floats sigmoid(Floats x) { return 1.f / (1.f + exponential(-x)); }
 
@@ -233,15 +170,63 @@ int at_least(const float* x, const float* bias, int n, float scale, float floor,
              float* values) {
   Floats high = splat(-kInfinity);
   for (int i = 0; i < n; i += kLanes) {
-    const Floats v = load<Floats>(x + i, n - i) * scale + load<Floats>(bias + i, n - i, -kInfinity);
+    Floats v = load<Floats>(x + i, n - i, -kInfinity) * scale;
+    if (bias) v += load<Floats>(bias + i, n - i);
     store(values + i, v, n - i);
     high = larger(v, high);
   }
   if (!(largest(high) >= floor)) return 0;
   int found = 0;
-  for (int i = 0; i < n; i++)
-    if (values[i] >= floor) where[found] = i, values[found++] = values[i];
+  for (int first = 0; first < n; first += kLanes) {
+    if (!(largest(load<Floats>(values + first, n - first, -kInfinity)) >= floor)) continue;
+    for (int i = first; i < first + kLanes && i < n; i++)
+      where[found] = i, values[found] = values[i], found += values[i] >= floor;
+  }
   return found;
+}
+
+float keep_best_two(const float* x, int n, int32_t tag, float* best, float* second) {
+  Floats sum{};
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats v = (Floats)((load<Ints>((const int32_t*)x + i) & ~kTagMask) | tag);
+    const Floats leader = load<Floats>(best + i);
+    store(best + i, larger(v, leader));
+    store(second + i, larger(smaller(v, leader), load<Floats>(second + i)));
+    const Floats bounded = smaller(larger(v, splat(-kRoughLimit)), splat(kRoughLimit));
+    sum += (Floats) __builtin_convertvector(bounded * kRoughScale + kRoughOffset, Ints);
+  }
+  return total(sum);
+}
+
+// Compilers see one instruction in this list, where they would convert a vector piece by piece.
+template <int... Lane>
+inline Floats widen_bytes(const int8_t* x) {
+  if constexpr (sizeof...(Lane) < kLanes)
+    return widen_bytes<Lane..., sizeof...(Lane)>(x);
+  else
+    return __builtin_convertvector(Ints{x[Lane]...}, Floats);
+}
+
+float dot(const float* x, const int8_t* weights, int n) {
+  Floats sums[4] = {};
+  int i = 0;
+  for (; i + 4 * kLanes <= n; i += 4 * kLanes)
+    for (int v = 0; v < 4; v++)
+      sums[v] += load<Floats>(x + i + v * kLanes) * widen_bytes<>(weights + i + v * kLanes);
+  float sum = total((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; i < n; i++) sum += x[i] * weights[i];
+  return sum;
+}
+
+void project(const float* x, int n, const float* matrix, int columns, float* out) {
+  constexpr int kVectors = kOutputAlignment / kLanes;
+  for (int first = 0; first < columns; first += kOutputAlignment) {
+    Floats sums[kVectors] = {};
+    for (int i = 0; i < n; i++)
+      for (int v = 0; v < kVectors; v++)
+        sums[v] += x[i] * load<Floats>(matrix + size_t(i) * columns + first + v * kLanes);
+    for (int v = 0; v < kVectors; v++) store(out + first + v * kLanes, sums[v]);
+  }
 }
 
 // Heads are often 40 wide, so attention works in eights unless they divide into whole registers.
@@ -368,8 +353,8 @@ void attend(const Attention& attention) {
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name,      kSkipsZeros, multiply, quantize, narrow,
-          normalize, activate,    attend,   exp_sum,  at_least};
+  return {name,   kSkipsZeros, multiply, quantize,      narrow, normalize, activate,
+          attend, exp_sum,     at_least, keep_best_two, dot,    project};
 }
 
 }  // namespace

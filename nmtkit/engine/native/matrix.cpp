@@ -74,33 +74,44 @@ bool QuantizedRows::is_mostly_zero() const {
              size_t(rows()) * depth_ / kGroup / 2;
 }
 
-Matrix::Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
-               std::vector<float> bias)
-    : outputs_(outputs),
-      inputs_(inputs),
-      depth_(int(round_up(inputs, kInputAlignment))),
-      scales_(scales, scales + outputs),
-      bias_(std::move(bias)) {
-  const size_t padded = round_up(outputs, kOutputAlignment);
+void Table::require_pair_limit() const {
+  int16_t highest = 0, lowest = 0;
+  for (int index = 0; index < outputs(); index++) {
+    const int8_t* own = row(index);
+    for (int pair = 0; pair < inputs / 2; pair++) {
+      const int16_t both = own[2 * pair] + own[2 * pair + 1];
+      highest = std::max(highest, both), lowest = std::min(lowest, both);
+    }
+  }
+  if (highest > kPairLimit || lowest < -kPairLimit)
+    throw std::invalid_argument("int8 weights break the pair limit");
+}
+
+Table Table::part(const std::vector<int>& chosen) const {
+  const auto kept = std::make_shared<std::vector<int8_t>>();
+  for (int index = 0; index < outputs(); index++)
+    for (int input : chosen) kept->push_back(row(index)[input]);
+  return {int(chosen.size()), {kept, kept->data()}, scales, {}};
+}
+
+Matrix::Matrix(Arena& arena, const Table& table)
+    : outputs_(table.outputs()),
+      inputs_(table.inputs),
+      depth_(int(round_up(inputs_, kInputAlignment))),
+      scales_(table.scales),
+      bias_(table.bias) {
+  const size_t padded = round_up(outputs_, kOutputAlignment);
   packed_ = arena.allocate(padded * depth_);
   scales_.resize(padded), bias_.resize(padded), sums_.resize(padded);
-  for (int row = 0; row < outputs; row++) {
-    const int8_t* weights = rows + size_t(row) * inputs;
+  const int inputs = inputs_, whole = inputs / kGroup * kGroup;
+  for (int row = 0; row < outputs_; row++) {
+    const int8_t* weights = table.row(row);
     int8_t* panel = packed_ + offset_of(row, 0);
-    const int whole = inputs / kGroup * kGroup;
     for (int input = 0; input < whole; input += kGroup)
       std::memcpy(panel + input * kPanel, weights + input, kGroup);
     for (int input = whole; input < inputs; input++)
       packed_[offset_of(row, input)] = weights[input];
-    int sum = inputs % 2 ? weights[inputs - 1] : 0;
-    int16_t highest = 0, lowest = 0;
-    for (int pair = 0; pair < inputs / 2; pair++) {
-      const int16_t both = weights[2 * pair] + weights[2 * pair + 1];
-      sum += both, highest = std::max(highest, both), lowest = std::min(lowest, both);
-    }
-    if (highest > kPairLimit || lowest < -kPairLimit)
-      throw std::invalid_argument("int8 weights break the pair limit");
-    sums_[row] = sum;
+    sums_[row] = std::accumulate(weights, weights + inputs, 0);
   }
 }
 
@@ -127,18 +138,6 @@ void Matrix::multiply(const Kernel& kernel, Threads threads, const QuantizedRows
     multiply_columns(kernel, x, first, std::min(first + share, outputs_), out + first, outputs_,
                      accumulate);
   });
-}
-
-Matrix Matrix::part(Arena& arena, const std::vector<int>& inputs) const {
-  std::vector<int8_t> rows;
-  for (int row = 0; row < outputs_; row++)
-    for (int input : inputs) rows.push_back(packed_[offset_of(row, input)]);
-  return Matrix(arena, outputs_, int(inputs.size()), rows.data(), scales_.data(), {});
-}
-
-void Matrix::read_row(int row, float factor, float* out) const {
-  const float scale = scales_[row] * factor;
-  for (int input = 0; input < inputs_; input++) out[input] = packed_[offset_of(row, input)] * scale;
 }
 
 }  // namespace nmtkit

@@ -43,12 +43,23 @@ class QuantizedRows {
   std::vector<int> occupied_counts_;
 };
 
+// Int8 rows as they are stored, for reading one at a time: embeddings, or a few logits.
+struct Table {
+  int inputs = 0;
+  std::shared_ptr<const int8_t> weights;  // (outputs, inputs)
+  std::vector<float> scales, bias;        // (outputs); `bias` may be empty
+
+  int outputs() const { return int(scales.size()); }
+  const int8_t* row(int index) const { return weights.get() + size_t(index) * inputs; }
+  void require_pair_limit() const;
+  // The part that multiplies these inputs, which must come in neighbouring pairs. It has no bias.
+  Table part(const std::vector<int>& inputs) const;
+};
+
 class Matrix {
  public:
   Matrix() = default;
-  // From `rows` (outputs, inputs); `bias` may be empty.
-  Matrix(Arena& arena, int outputs, int inputs, const int8_t* rows, const float* scales,
-         std::vector<float> bias);
+  Matrix(Arena& arena, const Table& table);
 
   int outputs() const { return outputs_; }
   // out (rows, outputs) = x . matrix + bias, or out += that.
@@ -57,10 +68,6 @@ class Matrix {
   // Only columns [first, last), into out (rows, last - first) at `stride`.
   void multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
                         float* out, size_t stride, bool accumulate = false) const;
-  // The part that multiplies these inputs, which must come in neighbouring pairs. It has no bias.
-  Matrix part(Arena& arena, const std::vector<int>& inputs) const;
-  // One row as floats times `factor`: an embedding.
-  void read_row(int row, float factor, float* out) const;
 
  private:
   size_t offset_of(int row, int input) const;

@@ -15,8 +15,8 @@ struct Loader {
   }
 
   Matrix linear(const std::string& name, int outputs, int inputs) {
-    return weights.matrix(arena, name + ".weight", outputs, inputs,
-                          floats_if(spec.bias, name + ".bias", outputs));
+    return {arena, weights.table(name + ".weight", outputs, inputs,
+                                 floats_if(spec.bias, name + ".bias", outputs))};
   }
 
   Norm norm(const std::string& name) {
@@ -29,8 +29,13 @@ struct Loader {
             linear(name + ".output", spec.width, inner)};
   }
 
-  Stack stack(const std::string& name, bool crosses) {
+  Stack stack(const std::string& name, Table embedding, bool crosses) {
     Stack stack;
+    stack.embedding = std::move(embedding);
+    stack.positions = floats_if(spec.learned_positions, name + ".positions.weight",
+                                size_t(spec.learned_positions) * spec.width);
+    stack.segments = floats_if(spec.segments, name + ".segments.weight", 2 * spec.width);
+    if (spec.embedding_norm) stack.embedding_norm = norm(name + ".embedding_norm");
     const int inner = spec.inner();
     for (int index = 0; index < spec.layers; index++) {
       const std::string prefix = name + ".layers." + std::to_string(index);
@@ -57,25 +62,34 @@ int Description::size(const std::string& name, int least) const {
   return int(value);
 }
 
-Model::Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel, int threads)
-    : spec(spec), kernel(kernel), pool(threads) {
-  const StackSpec& target = spec.decoder;
-  Loader load{target, weights, arena};
-  const auto table = [&](const char* name, const StackSpec& stack, std::vector<float> bias = {}) {
-    return weights.matrix(arena, name, stack.vocabulary, stack.width, std::move(bias));
+Model::Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel)
+    : spec(spec), kernel(kernel) {
+  const StackSpec &source = spec.encoder, &target = spec.decoder;
+  const auto table = [&](const char* name, const StackSpec& stack) {
+    return weights.table(name, stack.vocabulary, stack.width, {});
   };
-  Matrix logits = table(spec.tie_output ? "embedding.weight" : "output_weight", target,
-                        load.floats_if(spec.output_bias, "output_bias", target.vocabulary));
-  embedding = spec.tie_output ? logits : table("embedding.weight", target);
-  if (spec.encoder.layers) {
-    source_embedding = spec.joined ? embedding : table("source_embedding.weight", spec.encoder);
-    encoder = Loader{spec.encoder, weights, arena}.stack("encoder", false);
-  }
-  decoder = load.stack("decoder", spec.encoder.layers);
-  output = OutputWeights(arena, std::move(logits), decoder.norm.weight);
+  Loader load{target, weights, arena};
+  const Table embedding = table("embedding.weight", target);
+  if (source.layers)
+    encoder = Loader{source, weights, arena}.stack(
+        "encoder", spec.joined ? embedding : table("source_embedding.weight", source), false);
   const size_t positions = target.max_length;
   sinusoids = load.floats_if(target.sinusoidal, "sinusoids", positions * target.width);
   rotations = load.floats_if(target.rotary, "rotations", positions * target.head_size);
+  if (!target.layers) return;
+
+  decoder = load.stack("decoder", embedding, source.layers);
+  Table logits = spec.tie_output ? embedding : table("output_weight", target);
+  logits.bias = load.floats_if(spec.output_bias, "output_bias", target.vocabulary);
+  output.load(std::move(logits), decoder.norm.weight);
+  if (const int rank = spec.preview_rank) {
+    preview.rank = rank;
+    preview.margin = weights.floats("preview.margin", 1)[0];
+    preview.reduce = weights.floats("preview.reduce", size_t(target.width) * preview.columns());
+    preview.offsets = weights.floats("preview.offsets", preview.columns());
+    preview.expand = {arena, weights.table("preview.expand", target.vocabulary, rank,
+                                           weights.floats("preview.bias", target.vocabulary))};
+  }
 }
 
 }  // namespace nmtkit

@@ -1,14 +1,13 @@
 // A Transformer's weights. It never changes once loaded, so any number of states can share it.
 #pragma once
 
-#include <atomic>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "matrix.h"
 #include "output_layer.h"
+#include "preview.h"
 
 namespace nmtkit {
 
@@ -31,6 +30,8 @@ struct StackSpec {
   bool layer_norm = from.flag("layer_norm"), pre_norm = from.flag("pre_norm");
   bool sinusoidal = from.flag("sinusoidal"), rotary = from.flag("rotary");
   bool relative = from.flag("relative");
+  int learned_positions = from.size("learned_positions", 0);
+  bool embedding_norm = from.flag("embedding_norm"), segments = from.flag("segments");
   float norm_epsilon = from.values.at("norm_epsilon");
   float embedding_scale = from.values.at("embedding_scale");
 
@@ -38,20 +39,21 @@ struct StackSpec {
 };
 
 // Both stacks have the same width, heads and position tables. A language model's encoder has no
-// layers.
+// layers, nor has a classifier's decoder.
 struct ModelSpec {
   StackSpec encoder, decoder;
   Description from;
   bool joined = from.flag("joined"), tie_output = from.flag("tie_output");
   bool output_bias = from.flag("output_bias");
+  int preview_rank = from.size("preview_rank", 0);
 };
 
 // Gives tensors by their names in model.safetensors, in the shapes asked for.
 class WeightSource {
  public:
   virtual ~WeightSource() = default;
-  virtual Matrix matrix(Arena& arena, const std::string& name, int outputs, int inputs,
-                        std::vector<float> bias) = 0;
+  virtual Table table(const std::string& name, int outputs, int inputs,
+                      std::vector<float> bias) = 0;
   virtual std::vector<float> floats(const std::string& name, size_t count) = 0;
 };
 
@@ -70,27 +72,25 @@ struct Layer {
 };
 
 struct Stack {
+  Table embedding;
+  std::vector<float> positions;  // (learned_positions, width); later ones share the last
+  std::vector<float> segments;   // (2, width): for the first and the second text of a pair; or none
   std::vector<Layer> layers;
-  Norm norm;
-  std::vector<float>
-      relative_bias;  // (heads, 2 * max_length + 8), by key minus query plus max_length
+  Norm embedding_norm, norm;
+  // (heads, 2 * max_length + 8), by key minus query plus max_length; or none
+  std::vector<float> relative_bias;
 };
 
 struct Model {
-  Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel, int threads);
+  Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel);
 
   const ModelSpec spec;
   const Kernel& kernel;
   Arena arena;
-  Matrix source_embedding, embedding;
-  OutputWeights output;
   Stack encoder, decoder;
+  OutputWeights output;
+  Preview preview;
   std::vector<float> sinusoids, rotations;  // (max_length, width) and (max_length, head_size)
-
-  // A state gets the pool only while no other is alive; otherwise each has a core to itself.
-  mutable ThreadPool pool;
-  mutable std::mutex pool_in_use;
-  mutable std::atomic<int> states{0};
 };
 
 }  // namespace nmtkit

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace nmtkit {
 namespace {
@@ -11,17 +12,8 @@ constexpr int kSlice = 256;  // fixed, so that sums are taken in one order on an
 constexpr size_t kOutlierPairs = 16;
 constexpr float kOutlierRatio = 3;  // of a gain to the median
 
-struct Candidate {
-  float value;
-  int id;
-
-  bool operator<(const Candidate& other) const {
-    return value > other.value || (value == other.value && id < other.id);
-  }
-};
-
 // The best k so far, in a heap with the worst on top.
-struct Shortlist {
+struct TopK {
   std::vector<Candidate> heap;
 
   float floor(size_t k) const {
@@ -54,17 +46,48 @@ std::vector<int> find_outliers(const std::vector<float>& gains) {
 
 }  // namespace
 
-OutputWeights::OutputWeights(Arena& arena, Matrix whole, const std::vector<float>& norm_gains)
-    : matrix(std::move(whole)), outliers(find_outliers(norm_gains)) {
-  if (!outliers.empty()) outlying = matrix.part(arena, outliers);
+float Rules::bias(int id) const {
+  constexpr float kBanned = -std::numeric_limits<float>::infinity();
+  if (only >= 0 && id != only) return kBanned;
+  if (id >= writable || (banned && std::binary_search(banned->begin(), banned->end(), id)))
+    return kBanned;
+  float sum = 0;
+  for (const Candidate& penalty : penalties) sum += penalty.id == id ? penalty.value : 0;
+  return sum;
+}
+
+void OutputWeights::load(Table logits, const std::vector<float>& norm_gains) {
+  table = std::move(logits), outliers = find_outliers(norm_gains);
+}
+
+const OutputWeights::Packed& OutputWeights::packed() const {
+  std::call_once(once_, [&] {
+    packed_.whole = {packed_.arena, table};
+    if (!outliers.empty()) packed_.outlying = {packed_.arena, table.part(outliers)};
+  });
+  return packed_;
 }
 
 // Calls visit(worker, row, first column, logits, count) on every slice; returns each row's
 // log-sum-exp.
 template <class Visit>
 std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
-  const size_t rows = features.ordinary.rows();
-  const int size = weights.matrix.outputs(), slices = (size + kSlice - 1) / kSlice;
+  const std::vector<int>& outliers = weights.outliers;
+  // An error here goes straight into the scores, so only the absence of outliers pays for a bit.
+  const ActivationBits bits = outliers.empty() ? ActivationBits::eight : ActivationBits::seven;
+  const int width = weights.table.inputs;
+  QuantizedRows ordinary, outlying;  // the first has zeros in place of the second
+  ordinary.resize(int(rows), width, bits), outlying.resize(int(rows), int(outliers.size()), bits);
+  std::vector<float> x(width), apart(outliers.size());
+  for (size_t row = 0; row < rows; row++) {
+    std::copy_n(states + row * width, width, x.begin());
+    for (size_t i = 0; i < outliers.size(); i++) apart[i] = std::exchange(x[outliers[i]], 0);
+    ordinary.set(kernel, int(row), x.data());
+    if (!outliers.empty()) outlying.set(kernel, int(row), apart.data());
+  }
+
+  const OutputWeights::Packed& packed = weights.packed();
+  const int size = weights.table.outputs(), slices = (size + kSlice - 1) / kSlice;
   const int pieces = std::min(slices, 4 * threads.size());
   std::vector<ExpSum> parts(slices * rows);
   std::vector<float> buffers(threads.size() * rows * kSlice);
@@ -72,11 +95,10 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
     float* logits = &buffers[worker * rows * kSlice];
     for (int slice = slices * piece / pieces; slice < slices * (piece + 1) / pieces; slice++) {
       const int first = slice * kSlice, count = std::min(kSlice, size - first);
-      weights.matrix.multiply_columns(kernel, features.ordinary, first, first + count, logits,
-                                      kSlice);
-      if (!weights.outliers.empty())
-        weights.outlying.multiply_columns(kernel, features.outlying, first, first + count, logits,
-                                          kSlice, /*accumulate=*/true);
+      packed.whole.multiply_columns(kernel, ordinary, first, first + count, logits, kSlice);
+      if (!outliers.empty())
+        packed.outlying.multiply_columns(kernel, outlying, first, first + count, logits, kSlice,
+                                         /*accumulate=*/true);
       for (size_t row = 0; row < rows; row++) {
         parts[row * slices + slice] = kernel.exp_sum(logits + row * kSlice, count, scale);
         visit(worker, row, first, logits + row * kSlice, count);
@@ -95,33 +117,47 @@ std::vector<float> OutputLayer::sweep(float scale, const Visit& visit) const {
   return normalizers;
 }
 
-void OutputLayer::best(int k, float temperature, const float* bias, size_t bias_stride,
-                       int64_t* ids, float* values) const {
-  const size_t rows = features.ordinary.rows();
-  std::vector<Shortlist> shortlists(threads.size() * rows);
-  for (Shortlist& shortlist : shortlists) shortlist.heap.reserve(k);
-  const float scale = 1 / temperature;
+// `dense` gives each row's bias or null, and `sparse` a further one for an id, never above 0.
+template <class Dense, class Sparse>
+std::vector<Candidates> OutputLayer::top(int k, float scale, const Dense& dense,
+                                         const Sparse& sparse) const {
+  std::vector<TopK> tops(threads.size() * rows);
   const std::vector<float> normalizers =
       sweep(scale, [&](int worker, size_t row, int first, const float* logits, int count) {
-        Shortlist& shortlist = shortlists[worker * rows + row];
+        TopK& top = tops[worker * rows + row];
         int where[kSlice];
         float biased[kSlice];
-        const int found = kernel.at_least(logits, bias + row * bias_stride + first, count, scale,
-                                          shortlist.floor(k), where, biased);
-        for (int i = 0; i < found; i++) shortlist.offer({biased[i], first + where[i]}, k);
+        const int found =
+            kernel.at_least(logits, dense(row, first), count, scale, top.floor(k), where, biased);
+        for (int i = 0; i < found; i++) {
+          if (biased[i] < top.floor(k)) continue;
+          const float value = biased[i] + sparse(row, first + where[i]);
+          if (value >= top.floor(k)) top.offer({value, first + where[i]}, k);
+        }
       });
+  std::vector<Candidates> best(rows);
   for (size_t row = 0; row < rows; row++) {
     for (int worker = 1; worker < threads.size(); worker++)
-      for (const Candidate& candidate : shortlists[worker * rows + row].heap)
-        shortlists[row].offer(candidate, k);
-    std::vector<Candidate>& best = shortlists[row].heap;
-    std::sort(best.begin(), best.end());
-    best.resize(k, {-std::numeric_limits<float>::infinity(), 0});
-    for (int rank = 0; rank < k; rank++) {
-      ids[row * k + rank] = best[rank].id;
-      values[row * k + rank] = best[rank].value - normalizers[row];
-    }
+      for (const Candidate& candidate : tops[worker * rows + row].heap)
+        tops[row].offer(candidate, k);
+    best[row] = std::move(tops[row].heap);
+    std::sort(best[row].begin(), best[row].end());
+    for (Candidate& candidate : best[row]) candidate.value -= normalizers[row];
   }
+  return best;
+}
+
+std::vector<Candidates> OutputLayer::best(int k, float temperature, const float* bias,
+                                          size_t bias_stride) const {
+  return top(
+      k, 1 / temperature, [&](size_t row, int first) { return bias + row * bias_stride + first; },
+      [](size_t, int) { return 0.f; });
+}
+
+std::vector<Candidates> OutputLayer::best(int k, const std::vector<Rules>& rules) const {
+  return top(
+      k, 1, [](size_t, int) { return static_cast<const float*>(nullptr); },
+      [&](size_t row, int id) { return rules[row].bias(id); });
 }
 
 void OutputLayer::chosen(const int64_t* ids, int count, float* out) const {
@@ -134,7 +170,7 @@ void OutputLayer::chosen(const int64_t* ids, int count, float* out) const {
 }
 
 void OutputLayer::all(float* out) const {
-  const size_t size = weights.matrix.outputs();
+  const size_t size = weights.table.outputs();
   const std::vector<float> normalizers =
       sweep(1, [&](int, size_t row, int first, const float* logits, int count) {
         std::copy_n(logits, count, out + row * size + first);

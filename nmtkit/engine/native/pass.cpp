@@ -34,20 +34,38 @@ void Pass::each_row(size_t work_per_row, const Work& work) {
   });
 }
 
-void Pass::embed(const StackSpec& stack, const Matrix& table, const std::vector<int>& tokens,
-                 std::vector<int> positions) {
-  spec_ = &stack;
-  const size_t width = spec_->width;
+void Pass::embed(const StackSpec& spec, const Stack& stack, const std::vector<int>& tokens,
+                 std::vector<int> positions, const std::vector<int>& segments) {
+  spec_ = &spec;
+  const size_t width = spec.width;
   positions_ = std::move(positions);
+  expanded_width_ = 0;
   grow(stream_, rows() * width);
   scratch_.resize(std::max<size_t>(scratch_.size(), threads.size()));
   for (auto& scratch : scratch_) grow(scratch, width);
   for (int row = 0; row < rows(); row++) {
-    float* x = &stream_[row * width];
-    table.read_row(tokens[row], spec_->embedding_scale, x);
-    if (spec_->sinusoidal)
-      for (size_t i = 0; i < width; i++) x[i] += model_.sinusoids[positions_[row] * width + i];
+    float* __restrict x = &stream_[row * width];
+    const auto add = [&](const std::vector<float>& table, size_t index) {
+      for (size_t i = 0; !table.empty() && i < width; i++) x[i] += table[index * width + i];
+    };
+    const int8_t* __restrict weights = stack.embedding.row(tokens[row]);
+    const float scale = stack.embedding.scales[tokens[row]] * spec.embedding_scale;
+    for (size_t i = 0; i < width; i++) x[i] = weights[i] * scale;
+    add(model_.sinusoids, positions_[row]);
+    add(stack.positions, std::min(positions_[row], spec.learned_positions - 1));
+    add(stack.segments, segments.empty() ? 0 : segments[row]);
+    if (spec.embedding_norm) normalize(stack.embedding_norm, x, x);
   }
+}
+
+void Pass::keep(const std::vector<int>& rows) {
+  const auto gather = [&](auto& values, size_t width) {
+    for (size_t row = 0; row < rows.size(); row++)
+      if (size_t(rows[row]) != row)
+        std::copy_n(values.data() + rows[row] * width, width, values.data() + row * width);
+  };
+  gather(stream_, spec_->width), gather(expanded_, expanded_width_), gather(positions_, 1);
+  positions_.resize(rows.size());
 }
 
 void Pass::normalize(const Norm& norm, const float* x, float* out) const {
@@ -125,25 +143,17 @@ void Pass::feed_forward(const Sublayer& sublayer) {
   leave(sublayer);
 }
 
-const QuantizedRows& Pass::finish_encoding() {
-  quantize_stream(model_.encoder.norm, ActivationBits::eight);
-  return quantized_;
+const float* Pass::finish(const Stack& stack) {
+  for (int row = 0; spec_->pre_norm && row < rows(); row++) {
+    float* x = &stream_[size_t(row) * spec_->width];
+    normalize(stack.norm, x, x);
+  }
+  return stream_.data();
 }
 
-const Features& Pass::finish_decoding() {
-  const std::vector<int>& outliers = model_.output.outliers;
-  // An error here goes straight into the scores, so only the absence of outliers pays for a bit.
-  const ActivationBits bits = outliers.empty() ? ActivationBits::eight : ActivationBits::seven;
-  features_.ordinary.resize(rows(), spec_->width, bits);
-  features_.outlying.resize(rows(), int(outliers.size()), bits);
-  each_row(spec_->width, [&](int row, float* scratch) {
-    float* x = &stream_[size_t(row) * spec_->width];
-    if (spec_->pre_norm) normalize(model_.decoder.norm, x, x);
-    for (size_t i = 0; i < outliers.size(); i++) scratch[i] = std::exchange(x[outliers[i]], 0);
-    features_.ordinary.set(kernel_, row, x);
-    if (!outliers.empty()) features_.outlying.set(kernel_, row, scratch);
-  });
-  return features_;
+const QuantizedRows& Pass::finish_quantized(const Stack& stack) {
+  quantize_stream(stack.norm, ActivationBits::eight);
+  return quantized_;
 }
 
 }  // namespace nmtkit

@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "model.h"
-#include "output_layer.h"
 
 namespace nmtkit {
 
@@ -20,9 +19,12 @@ class Pass {
 
   Threads threads;
 
-  // Starts again with a row for each token, at the given positions.
-  void embed(const StackSpec& stack, const Matrix& table, const std::vector<int>& tokens,
-             std::vector<int> positions);
+  int rows() const { return int(positions_.size()); }
+  // Starts again with a row for each token. `segments` has 0 or 1 for each, or is empty.
+  void embed(const StackSpec& spec, const Stack& stack, const std::vector<int>& tokens,
+             std::vector<int> positions, const std::vector<int>& segments = {});
+  // Drops all rows but these, which must rise.
+  void keep(const std::vector<int>& rows);
   // Each row's query, key and value, rotated for its position: (rows, 3 * inner).
   const float* project_self(const Sublayer& sublayer);
   void project_query(const Sublayer& sublayer);
@@ -30,12 +32,12 @@ class Pass {
   void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
               const std::vector<float>& relative_bias);
   void feed_forward(const Sublayer& sublayer);
-  // A stack's output, ready to be multiplied.
-  const QuantizedRows& finish_encoding();
-  const Features& finish_decoding();
+  // A stack's output: (rows, width).
+  const float* finish(const Stack& stack);
+  // The same, ready to be multiplied.
+  const QuantizedRows& finish_quantized(const Stack& stack);
 
  private:
-  int rows() const { return int(positions_.size()); }
   template <class Work>
   void each_row(size_t work_per_row, const Work& work);
   void normalize(const Norm& norm, const float* x, float* out) const;
@@ -52,7 +54,6 @@ class Pass {
   size_t expanded_width_ = 0;
   std::vector<std::vector<float>> scratch_;  // one for each worker
   QuantizedRows quantized_;
-  Features features_;
 };
 
 }  // namespace nmtkit

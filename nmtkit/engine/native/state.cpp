@@ -1,119 +1,83 @@
 #include "state.h"
 
 #include <algorithm>
-#include <stdexcept>
+#include <numeric>
 
 namespace nmtkit {
-namespace {
 
-constexpr size_t kEncodedTogether = 160;  // tokens, whose activations then stay in the cache
-
-void require_below(const std::vector<int>& values, int bound, const char* message) {
-  for (int value : values)
-    if (value < 0 || value >= bound) throw std::invalid_argument(message);
+void State::Sequence::append(size_t count, size_t size, std::vector<Bfloat*>& slots) {
+  Bfloat* block = blocks.emplace_back(new Bfloat[count * size]).get();
+  for (size_t i = 0; i < count; i++) tokens.push_back(slots.emplace_back(block + i * size));
 }
 
-}  // namespace
-
-Bfloat* State::Sequence::append(size_t size) {
-  Bfloat* token = owned.emplace_back(new Bfloat[size]).get();
-  tokens.push_back(token);
-  return token;
-}
-
-State::State(const Model& model, const std::vector<std::vector<int>>& sources)
+State::State(const Model& model, SharedPool& pool)
     : model_(model),
-      live_count_(model.states),
+      pool_(pool),
       pair_size_(2 * model.spec.decoder.inner()),
-      pass_(model),
-      rows_(sources.size()) {
-  const StackSpec& spec = model.spec.encoder;
-  if (!spec.layers) return;
-  for (const std::vector<int>& source : sources) {
-    if (source.empty() || int(source.size()) > spec.max_length)
-      throw std::invalid_argument("a source is empty or too long");
-    require_below(source, spec.vocabulary, "a source id is outside the vocabulary");
-  }
-  for (size_t first = 0, last = 0; first < sources.size(); first = last) {
-    for (size_t tokens = 0; last < sources.size() && tokens < kEncodedTogether; last++)
-      tokens += sources[last].size();
-    encode(sources, first, last);
+      token_size_(model.decoder.layers.size() * pair_size_),
+      pass_(model) {
+  if (!token_size_) throw std::invalid_argument("the model has no decoder");
+}
+
+void State::add(const Sequences& sources) {
+  for (const std::vector<int>& source : sources) require_source(model_.spec.encoder, source);
+  const size_t known = rows_.size();
+  rows_.resize(known + sources.size());
+  states_ = nullptr;
+  if (!model_.spec.encoder.layers) return;
+  for (const Stretch stretch : stretches(sources)) {
+    const auto lease = pool_.borrow(pass_.threads);
+    encode(model_, pass_, sources, stretch);
+    const QuantizedRows& states = pass_.finish_quantized(model_.encoder);
+    std::vector<Bfloat*> slots;
+    for (size_t index = stretch.first; index < stretch.last; index++) {
+      rows_[known + index].source = std::make_shared<Sequence>();
+      rows_[known + index].source->append(sources[index].size(), token_size_, slots);
+    }
+    pairs_.resize(std::max(pairs_.size(), slots.size() * pair_size_));
+    size_t offset = 0;
+    for (const Layer& layer : model_.decoder.layers) {
+      layer.memory.multiply(model_.kernel, pass_.threads, states, pairs_.data());
+      for (size_t token = 0; token < slots.size(); token++)
+        model_.kernel.narrow(&pairs_[token * pair_size_], int(pair_size_), slots[token] + offset);
+      offset += pair_size_;
+    }
   }
 }
 
-std::unique_lock<std::mutex> State::borrow_pool() {
-  std::unique_lock<std::mutex> lease(model_.pool_in_use, std::defer_lock);
-  pass_.threads.pool = model_.states == 1 && lease.try_lock() ? &model_.pool : nullptr;
-  return lease;
-}
-
-void State::encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last) {
-  const auto lease = borrow_pool();
-  std::vector<int> tokens, positions;
-  for (size_t index = first; index < last; index++)
-    for (size_t position = 0; position < sources[index].size(); position++)
-      tokens.push_back(sources[index][position]), positions.push_back(int(position));
-  std::vector<Bfloat> seen(tokens.size() * pair_size_);
-  std::vector<const Bfloat*> projected;
-  for (size_t token = 0; token < tokens.size(); token++)
-    projected.push_back(&seen[token * pair_size_]);
-  std::vector<Keys> keys;
-  for (size_t index = first; index < last; index++)
-    keys.insert(keys.end(), sources[index].size(),
-                Keys{&projected[keys.size()], int(sources[index].size())});
-
-  const size_t inner = model_.spec.encoder.inner();
-  pass_.embed(model_.spec.encoder, model_.source_embedding, tokens, std::move(positions));
-  for (const Layer& layer : model_.encoder.layers) {
-    const float* all = pass_.project_self(layer.attention);
-    for (size_t token = 0; token < tokens.size(); token++)
-      model_.kernel.narrow(all + (3 * token + 1) * inner, int(pair_size_),
-                           &seen[token * pair_size_]);
-    pass_.attend(layer.attention, keys, 0, model_.encoder.relative_bias);
-    pass_.feed_forward(layer.ffn);
-  }
-  const QuantizedRows& states = pass_.finish_encoding();
-
-  const std::vector<Layer>& layers = model_.decoder.layers;
-  std::vector<Bfloat*> slots;
-  for (size_t index = first; index < last; index++) {
-    rows_[index].source = std::make_shared<Sequence>();
-    for (size_t n = sources[index].size(); n--;)
-      slots.push_back(rows_[index].source->append(layers.size() * pair_size_));
-  }
-  std::vector<float> pairs(tokens.size() * pair_size_);
-  for (size_t depth = 0; depth < layers.size(); depth++) {
-    layers[depth].memory.multiply(model_.kernel, pass_.threads, states, pairs.data());
-    for (size_t token = 0; token < tokens.size(); token++)
-      model_.kernel.narrow(&pairs[token * pair_size_], int(pair_size_),
-                           slots[token] + depth * pair_size_);
-  }
-}
-
-void State::advance(const std::vector<int>& tokens) {
+void State::advance(const std::vector<int>& tokens, const std::vector<int>& counts,
+                    bool every_token) {
   const StackSpec& spec = model_.spec.decoder;
-  if (rows_.empty() || tokens.size() != rows_.size())
-    throw std::invalid_argument("each row takes one token");
-  require_below(tokens, spec.vocabulary, "a token is outside the vocabulary");
-  const int position = int(rows_[0].past.tokens.size());
-  if (position >= spec.max_length) throw std::invalid_argument("the output is too long");
+  if (rows_.empty() || counts.size() != rows_.size() ||
+      *std::min_element(counts.begin(), counts.end()) < 1 ||
+      std::accumulate(counts.begin(), counts.end(), size_t(0)) != tokens.size())
+    throw std::invalid_argument("each row takes at least one token");
+  require_ids(tokens, spec.vocabulary, "a token is outside the vocabulary");
+  for (size_t row = 0; row < rows_.size(); row++)
+    if (rows_[row].past.tokens.size() + counts[row] > size_t(spec.max_length))
+      throw std::invalid_argument("the output is too long");
 
-  const auto lease = borrow_pool();
-  const std::vector<Layer>& layers = model_.decoder.layers;
   std::vector<Bfloat*> slots;
   std::vector<Keys> pasts, sources;
-  for (Row& row : rows_) {
-    slots.push_back(row.past.append(layers.size() * pair_size_));
-    pasts.push_back(row.past.keys());
-    if (row.source) sources.push_back(row.source->keys());
+  std::vector<int> positions, lasts;
+  for (size_t index = 0; index < rows_.size(); index++) {
+    Row& row = rows_[index];
+    row.past.append(counts[index], token_size_, slots);
+    for (int end = int(row.past.tokens.size()), at = end - counts[index]; at < end; at++) {
+      positions.push_back(at), pasts.push_back({row.past.tokens.data(), at + 1});
+      if (row.source)
+        sources.push_back({row.source->tokens.data(), int(row.source->tokens.size())});
+    }
+    lasts.push_back(int(positions.size()) - 1);
   }
+
+  const auto lease = pool_.borrow(pass_.threads);
   const size_t inner = spec.inner();
-  pass_.embed(spec, model_.embedding, tokens, std::vector<int>(tokens.size(), position));
-  for (size_t depth = 0; depth < layers.size(); depth++) {
-    const Layer& layer = layers[depth];
-    const size_t offset = depth * pair_size_;
+  pass_.embed(spec, model_.decoder, tokens, std::move(positions));
+  size_t offset = 0;
+  for (const Layer& layer : model_.decoder.layers) {
     const float* projected = pass_.project_self(layer.attention);
-    for (size_t row = 0; row < rows_.size(); row++)
+    for (size_t row = 0; row < slots.size(); row++)
       model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_), slots[row] + offset);
     pass_.attend(layer.attention, pasts, offset, model_.decoder.relative_bias);
     if (model_.spec.encoder.layers) {
@@ -121,12 +85,14 @@ void State::advance(const std::vector<int>& tokens) {
       pass_.attend(layer.cross, sources, offset, {});
     }
     pass_.feed_forward(layer.ffn);
+    offset += pair_size_;
   }
-  features_ = &pass_.finish_decoding();
+  if (!every_token) pass_.keep(lasts);
+  states_ = pass_.finish(model_.decoder);
 }
 
 void State::select(const std::vector<int>& parents) {
-  require_below(parents, rows(), "a parent is not one of the rows");
+  require_ids(parents, rows(), "a parent is not one of the rows");
   std::vector<int> children(rows_.size());
   for (int parent : parents) children[parent]++;
   std::vector<Row> selected;
@@ -134,7 +100,7 @@ void State::select(const std::vector<int>& parents) {
   for (int parent : parents)
     selected.push_back(--children[parent] ? Row(rows_[parent]) : std::move(rows_[parent]));
   rows_ = std::move(selected);
-  features_ = nullptr;
+  states_ = nullptr;
 }
 
 }  // namespace nmtkit

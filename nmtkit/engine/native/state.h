@@ -1,43 +1,45 @@
-// Hypotheses being decoded. Beams share the keys and values of their source and of their common
-// past, so reordering them moves pointers and nothing else.
+// Hypotheses being decoded, each at its own position. Beams share the keys and values of their
+// source and of their common past, so reordering them moves pointers and nothing else.
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <stdexcept>
 #include <vector>
 
-#include "output_layer.h"
-#include "pass.h"
+#include "encoder.h"
 
 namespace nmtkit {
 
 class State {
  public:
-  // Encodes the sources, and starts with one row for each.
-  State(const Model& model, const std::vector<std::vector<int>>& sources);
+  State(const Model& model, SharedPool& pool);
 
   int rows() const { return int(rows_.size()); }
   int vocabulary_size() const { return model_.spec.decoder.vocabulary; }
-  void advance(const std::vector<int>& tokens);
+  // Encodes the sources, and adds a row for each.
+  void add(const Sequences& sources);
+  // Feeds each row the next `counts[row]` of the tokens, all in one pass. Then there are scores
+  // after each row's last token, or after `every_token`.
+  void advance(const std::vector<int>& tokens, const std::vector<int>& counts,
+               bool every_token = false);
   void select(const std::vector<int>& parents);
 
-  // Calls use(OutputLayer) for the rows as they stand after `advance`.
+  // Calls use(OutputLayer) for the scores that `advance` left.
   template <class Use>
   void read(const Use& use) {
-    if (!features_) throw std::invalid_argument("advance must come before reading scores");
-    const auto lease = borrow_pool();
-    use(OutputLayer{model_.kernel, pass_.threads, model_.output, *features_});
+    if (!states_) throw std::invalid_argument("advance must come before reading scores");
+    const auto lease = pool_.borrow(pass_.threads);
+    use(OutputLayer{model_.kernel, pass_.threads, model_.output, states_, size_t(pass_.rows())});
   }
 
  private:
   // Tokens, each with its keys and values for every decoder layer: (layers, 2 * inner).
   struct Sequence {
-    std::vector<std::shared_ptr<Bfloat[]>> owned;
+    std::vector<std::shared_ptr<Bfloat[]>> blocks;
     std::vector<const Bfloat*> tokens;
 
-    Bfloat* append(size_t size);
-    Keys keys() const { return {tokens.data(), int(tokens.size())}; }
+    // Adds the new tokens' places to `slots`.
+    void append(size_t count, size_t size, std::vector<Bfloat*>& slots);
   };
 
   struct Row {
@@ -45,21 +47,13 @@ class State {
     Sequence past;
   };
 
-  struct LiveCount {
-    explicit LiveCount(std::atomic<int>& count) : count(count) { count++; }
-    ~LiveCount() { count--; }
-    std::atomic<int>& count;
-  };
-
-  std::unique_lock<std::mutex> borrow_pool();
-  void encode(const std::vector<std::vector<int>>& sources, size_t first, size_t last);
-
   const Model& model_;
-  const LiveCount live_count_;
-  const size_t pair_size_;  // one layer's key and value
+  const PoolUser pool_;
+  const size_t pair_size_, token_size_;  // a key and a value, for one layer and for all
   Pass pass_;
   std::vector<Row> rows_;
-  const Features* features_ = nullptr;
+  std::vector<float> pairs_;
+  const float* states_ = nullptr;
 };
 
 }  // namespace nmtkit

@@ -91,6 +91,15 @@ class ThreadPool {
   std::vector<std::thread> helpers_;
 };
 
+// A pool for whoever has the model to itself. While several use it, each has one core.
+struct SharedPool {
+  explicit SharedPool(int size) : pool(size) {}
+
+  ThreadPool pool;
+  std::mutex in_use;
+  std::atomic<int> users{0};
+};
+
 // What one native call computes with: the pool if it is free, or else the calling thread.
 struct Threads {
   ThreadPool* pool = nullptr;
@@ -102,6 +111,23 @@ struct Threads {
     if (pool && pieces > 1) return pool->run(pieces, work);
     for (int piece = 0; piece < pieces; piece++) work(piece, 0);
   }
+};
+
+class PoolUser {
+ public:
+  explicit PoolUser(SharedPool& shared) : shared_(shared) { shared_.users++; }
+  PoolUser(const PoolUser&) = delete;
+  ~PoolUser() { shared_.users--; }
+
+  // Sets `threads` for as long as the result lives.
+  std::unique_lock<std::mutex> borrow(Threads& threads) const {
+    std::unique_lock<std::mutex> lease(shared_.in_use, std::defer_lock);
+    threads.pool = shared_.users == 1 && lease.try_lock() ? &shared_.pool : nullptr;
+    return lease;
+  }
+
+ private:
+  SharedPool& shared_;
 };
 
 }  // namespace nmtkit

@@ -1,0 +1,34 @@
+"""A checkpoint's tokenizer, from `tokenizer.json` or from the older files that stand for it."""
+
+from nmtkit.convert.checkpoints import Checkpoint
+from nmtkit.errors import NmtkitError
+from nmtkit.protocols import Specials
+from nmtkit.text.vocabulary import Vocabulary
+
+_SPELLINGS = {"pad": ("<pad>", "[PAD]"), "unk": ("<unk>", "[UNK]"), "eos": ("</s>", "[SEP]")}
+
+
+def read_tokenizer(checkpoint: Checkpoint, start: int | None = None) -> Vocabulary:
+    """`start` is the token that a decoder reads first; by default EOS."""
+    from nmtkit.text.tokenizer_vocabulary import TokenizerVocabulary, parse_tokenizer
+
+    description = _description(checkpoint)
+    tokenizer = parse_tokenizer(description)
+    ids = {}
+    for role, spellings in _SPELLINGS.items():
+        if not (found := [index for index in map(tokenizer.token_to_id, spellings) if index is not None]):
+            raise NmtkitError(f"{checkpoint.name}: its tokenizer has neither {' nor '.join(spellings)}")
+        ids[role] = found[0]
+    return TokenizerVocabulary(description, Specials(bos=ids["eos"] if start is None else start, **ids))
+
+
+def _description(checkpoint: Checkpoint) -> str:
+    if not checkpoint.has("tokenizer.json") and checkpoint.has("vocab.txt"):
+        from tokenizers import BertWordPieceTokenizer
+
+        lowercase = checkpoint.extra("tokenizer_config.json").get("do_lower_case", True)
+        return str(BertWordPieceTokenizer(str(checkpoint.folder / "vocab.txt"), lowercase=lowercase).to_str())
+    if not checkpoint.has("tokenizer.json"):
+        advice = "write one with transformers: AutoTokenizer.from_pretrained(NAME).save_pretrained(FOLDER)"
+        raise NmtkitError(f"{checkpoint.name} has no tokenizer.json; {advice}")
+    return checkpoint.read("tokenizer.json").decode()

@@ -1,0 +1,44 @@
+// One queue of searches from any number of callers, and a batch on each core that refills from it.
+#pragma once
+
+#include <deque>
+#include <exception>
+
+#include "batch.h"
+
+namespace nmtkit {
+
+class Scheduler {
+ public:
+  Scheduler(const Model& model, SharedPool& pool) : model_(model), pool_(pool) {}
+  ~Scheduler();
+
+  // Returns once all are over. Urgent ones go to the front of the queue.
+  void run(std::vector<Beam>& beams, bool is_urgent);
+
+ private:
+  struct Call {
+    size_t unfinished;
+    std::exception_ptr error;
+    std::condition_variable done;
+  };
+
+  struct Entry {
+    Beam* beam;
+    Call* call;
+  };
+
+  void serve();
+  std::vector<Beam*> admit(std::vector<Entry>& running);
+
+  const Model& model_;
+  SharedPool& pool_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Entry> queue_;
+  std::vector<std::thread> workers_;
+  size_t running_ = 0;  // searches, on all workers
+  bool stopping_ = false;
+};
+
+}  // namespace nmtkit

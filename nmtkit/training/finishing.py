@@ -1,0 +1,77 @@
+"""What a translator gets once its weights are final: the engine's preview, and a length penalty for each direction."""
+
+import logging
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+
+from nmtkit import engine
+from nmtkit.data.shards import ShardSet
+from nmtkit.data.workfolder import WorkFolder
+from nmtkit.engine.calibration import add_preview
+from nmtkit.engine.spec import is_supported
+from nmtkit.hardware import usable_cores
+from nmtkit.protocols import Tokens
+from nmtkit.runtime.loading import LoadedModel
+from nmtkit.runtime.options import Runtime
+from nmtkit.store import ModelFolder
+from nmtkit.text.framing import Framing
+from nmtkit.training.options import TrainOptions
+from nmtkit.training.validation import bleu, by_direction
+from nmtkit.translation.translator import Translator
+
+log = logging.getLogger(__name__)
+
+_STEP = 0.4
+_LOWEST, _HIGHEST = -1, 4  # steps from a penalty of 1
+_FEWEST_PAIRS, _MOST_PAIRS = 50, 1000
+_PAIRS_PER_MINUTE = 40
+_FEWEST_UPDATES = 100
+_PREVIEWED_TOKENS = 8000
+BUDGET_SHARE = 0.012
+"""Of `--max-minutes`, which fitting takes."""
+
+
+def pairs_to_fit_on(folder: ModelFolder, options: TrainOptions) -> int:
+    """0 for a run that fits none. Without the engine, beam search is ten times dearer."""
+    pairs = min(_MOST_PAIRS, _PAIRS_PER_MINUTE * (options.max_minutes or 10)) / (1 if _on_engine(folder) else 10)
+    return int(pairs) if folder.config.task == "translation" and pairs >= _FEWEST_PAIRS else 0
+
+
+def finish(work: WorkFolder, folder: ModelFolder, shards: ShardSet, options: TrainOptions, updates: int) -> None:
+    count = pairs_to_fit_on(folder, options)
+    if count and updates >= _FEWEST_UPDATES and not ModelFolder.open(folder.path).config.length_penalties:
+        if folder.config.framing == Framing():
+            add_preview(folder, _some_sources(shards), options.threads or usable_cores())
+        _fit_length_penalties(work, folder, options, count)
+
+
+def _some_sources(shards: ShardSet) -> list[Tokens]:
+    source = shards.read("train", 0)["source"]
+    rows = np.random.default_rng(0).permutation(len(source.lengths))
+    rows = rows[source.lengths[rows].cumsum() < _PREVIEWED_TOKENS]
+    return [source.tokens[source.offsets[row] : source.offsets[row + 1]].tolist() for row in rows]
+
+
+def _fit_length_penalties(work: WorkFolder, folder: ModelFolder, options: TrainOptions, count: int) -> None:
+    """On validation. A small model's output is often too short."""
+    runtime = Runtime(threads=options.threads) if _on_engine(folder) else Runtime("torch", options.device)
+    directions, penalties = by_direction(work, islice(work.examples("valid"), 20 * _MOST_PAIRS)), {}
+    for (source, target), pairs in directions.items():
+        if len(pairs) < _FEWEST_PAIRS:
+            continue
+        translator = Translator(LoadedModel(folder, runtime), source_lang=source, target_lang=target)
+        sample = pairs[:: max(1, len(pairs) // max(_FEWEST_PAIRS, count // len(directions)))]
+        score = cache(lambda step, t=translator, s=sample: bleu(t, s, lenpen=1 + _STEP * step))
+        step, direction = 0, 1 if score(1) > score(0) else -1
+        while _LOWEST <= step + direction <= _HIGHEST and score(step + direction) > score(step):
+            step += direction
+        penalties[f"{source}-{target}".lower()] = round(1 + _STEP * step, 2)
+        log.info(f"{source} to {target}: length penalty {1 + _STEP * step:.1f}, valid BLEU {score(step):.1f}")
+    replace(folder, config=replace(folder.config, length_penalties=penalties)).save_description()
+
+
+def _on_engine(folder: ModelFolder) -> bool:
+    return engine.is_built() and is_supported(folder.config)

@@ -1,0 +1,98 @@
+"""What a translation must keep of its source, and signs that a model has gone wrong."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from nmtkit.search.constraints import whole_words
+from nmtkit.text.glossary import Glossary
+from nmtkit.translation.marks import Kind
+
+_NUMBER = re.compile(r"(?P<sign>(?<![^\s(=:])(?<!\d )[-−+])?(?P<digits>[0-9]+(?:[.,][0-9]+)*)")
+_AFTERNOON = re.compile(r"(?:[:.]\d\d)? ?p\.?m\b", re.IGNORECASE)
+_CODE_START = re.compile(r"[A-Za-z]{1,10}$")
+# A sign may be spelt out, but not exchanged for another.
+_SPELT = {
+    "$": r"doll?ar|dólar|USD|美元|美金|ドル",
+    "€": r"euro|EUR|欧元|ユーロ",
+    "£": r"livre|pound|pfund|libra|lir[ae]|sterlin|GBP|英镑",
+    "%": r"cent|zent|ciento|百分|％",
+}
+_SYMBOL = re.compile(r"[$€£¥%]|(?<!\S)[=+<>*|#@~^]+(?!\S)")
+_MAY_NEED_CHECKS = re.compile(r"[0-9$€£¥%=+<>*|#@~^]")
+_LOOP = re.compile(r"(\S.{0,60}?\s*?)\1{2,}")
+_SHORTEST_SHARE = 0.4
+_JUDGED_FROM = 40  # bytes
+
+
+class Check(NamedTuple):
+    """A span of the source that the model may translate itself, so long as `pattern` is in the result."""
+
+    start: int
+    end: int
+    pattern: str
+    kind: Kind
+    literal: str
+    """What to write for it otherwise."""
+    is_term: bool = False
+
+
+def find_checks(text: str, glossary: Glossary) -> list[Check]:
+    checks = [
+        Check(t.start, t.end, f"(?i:{whole_words(t.translation)})", "word", t.translation, True)
+        for t in glossary.find(text)
+    ]
+    if _MAY_NEED_CHECKS.search(text):
+        checks += [own for own in _figures(text) if not any(t.start < own.end and own.start < t.end for t in checks)]
+    return sorted(checks)
+
+
+def _figures(text: str) -> Iterator[Check]:
+    end = 0
+    for found in _NUMBER.finditer(text):
+        first, *groups = re.split("[.,]", found["digits"])
+        if len(first) < 3 and _AFTERNOON.match(text, found.start("digits") + len(first)):
+            first = f"(?:{first}|{int(first) + 12})"
+        elif 3 < len(first) < 20:  # it may gain separators
+            first = r"[\s.,']?".join(
+                first[max(0, cut - 3) : cut] for cut in range((len(first) - 1) % 3 + 1, len(first) + 1, 3)
+            )
+        rest = "".join((r"[\s.,']?" if len(group) == 3 else r"\s?[.,:h]\s?") + group for group in groups)
+        sign = {None: "", "+": r"\+\s?"}.get(found["sign"], r"[-−–]\s?")
+        letters = _CODE_START.search(text, max(end, found.start() - 10), found.start())  # the B of B52
+        start, end = letters.start() if letters else found.start(), found.end()
+        pattern = rf"{sign}(?<![0-9])(?<![0-9],){first}{rest}(?![0-9]|,[0-9])"
+        yield Check(start, end, pattern, "word" if letters else "number", text[start:end])
+    for found in _SYMBOL.finditer(text):
+        spelt = f"|(?i:{_SPELT[found[0]]})" if found[0] in _SPELT else ""
+        yield Check(*found.span(), re.escape(found[0]) + spelt, "word", found[0])
+
+
+def loops(translation: str, source: str) -> bool:
+    """Whether something comes three times running, with no such repeat in the source."""
+    words = translation.split()
+    if len(set(words)) > 0.85 * len(words) and max(map(len, words)) < 20:  # the usual case, without the slow search
+        return False
+    return _has_repeats(translation) and not _has_repeats(source)
+
+
+def _has_repeats(text: str) -> bool:
+    found = _LOOP.finditer(text.lower() + " ")
+    return any(len(each[0].encode()) > 5 and any(map(str.isalpha, each[1])) for each in found)
+
+
+def without_loops(text: str) -> str:
+    return _LOOP.sub(
+        lambda found: found[1] if len(found[0].encode()) > 5 and any(map(str.isalpha, found[1])) else found[0],
+        text + " ",
+    ).strip()
+
+
+def is_far_too_short(translation: str, source: str) -> bool:
+    """In bytes, which compare well enough across scripts."""
+    size = len(source.encode())
+    return size >= _JUDGED_FROM and len(translation.encode()) < _SHORTEST_SHARE * size
+
+
+def is_far_too_long(translation: str, source: str) -> bool:
+    return len(translation.encode()) > 3 * len(source.encode()) + 16

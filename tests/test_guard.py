@@ -1,0 +1,111 @@
+"""What must survive translation, whatever the model does."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from samples import sentence_pairs, untrained, write
+
+from nmtkit import Translator
+from nmtkit.translation import lines
+
+COPIED = [
+    "https://example.org/a_(b)?x=1", "jo.doe@example.com", "/usr/local/src", "`make all`", "%s", "%(n)d", "{name}",
+    "🎉", "👩‍🔬", "₹500", "10³", "Łódź", "北京", "snake_case", "--max-len", "0655500012", "<b>", "\U000f0001",
+]  # fmt: skip
+PROSE = ["The cat", "sees", "a ball", "THE DOG", "hello", ".", "?", ",", '"', "(", ")", "\t", "\n\n", "**", "-"]
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return Translator("tatoeba-en-fr", threads=1)
+
+
+@pytest.fixture(scope="module", params=["bundled", "trained"])
+def translator(request, bundled, model):
+    return bundled if request.param == "bundled" else Translator(model, threads=1)
+
+
+@given(st.lists(st.sampled_from(COPIED + PROSE), max_size=10))
+def test_what_must_be_copied_is_copied_once(translator, parts):
+    (result,) = translator.translate(" ".join(parts))
+    for span, count in Counter(part for part in [*parts, "\t", "\n\n"] if part in COPIED or part.isspace()).items():
+        assert result.text.count(span) == count - span.isspace()
+    assert not re.search("[⁇\ufffd]", result.text)
+
+
+@given(st.text(max_size=40) | st.text("a1 %{}<>/*_`\\[]()\"'.-é中\n", max_size=40))
+def test_any_text_gives_valid_text(translator, text):
+    written = translator.translate(text)[0].text
+    assert written.encode().count(b"\n") == text.count("\n")
+    assert written.count("\ufffd") == text.count("\ufffd")
+
+
+@pytest.mark.parametrize("line", ["7", "---", "👍", "https://example.org/news", "  12:30\t5 %  ", ""])
+def test_a_line_with_nothing_to_translate_passes_through(translator, line):
+    assert translator.translate(line)[0].text == line
+
+
+@pytest.mark.parametrize(
+    ("line", "pattern"),
+    [
+        ("I paid 95.45 euros.", r".* 95[.,]45 .*"),
+        ("It is -5 degrees.", r".*-5\b.*"),
+        ("Hello %s, you have %d messages.", r".*%s.*%d.*"),
+        ("I am <b>very</b> tired.", r"Je suis <b>très</b> fatiguée?\."),
+        ("This is **very** good.", r"C'est \*\*très\*\* b\w+\."),
+        ("1. Open the door.", r"1\. Ouvre\w* la porte ?[.!]"),
+        ("We won! 🎉 See you tomorrow.", r".*gagné.* 🎉 .*demain.*"),
+        ("THE DOOR IS OPEN.", r"LA PORTE EST OUVERTE\."),
+        ("I met Zyxq", r"J'ai rencontré Zyxq"),
+        ("    Good morning\tGood night", r"    Bon[\w ]+\tBonne nuit"),
+        ('"I am home. Where are you? I lost my ticket. Call me tomorrow."', r'"Je .*Où .*perdu.*demain ?[.!]"'),
+        ("(I am home. Call me tomorrow.)", r"\(Je .*demain ?[.!]\)"),
+        ("I am home.\n\nWhere are you?", r"Je [^\n]*\n\nOù [^\n]*"),
+    ],
+)
+def test_marks_go_where_they_belong(bundled, line, pattern):
+    assert re.fullmatch(pattern, bundled.translate(line)[0].text)
+
+
+def test_a_glossary_takes_the_longest_term_and_minds_acronyms(bundled):
+    glossary = {"IT": "informatique", "card": "fiche", "credit card": "carte bleue"}
+    rain, card = bundled.translate(["It is raining.", "I lost my credit card yesterday."], glossary=glossary)
+    assert rain.text == bundled.translate("It is raining.")[0].text
+    assert re.fullmatch(r"J'ai perdu m\w+ carte bleue,? hier\.", card.text)
+
+
+def test_the_short_cut_for_plain_lines_changes_nothing(translator, monkeypatch):
+    sources = [*(source for source, _ in sentence_pairs()[::7]), "I'm OK, Tom's well-known friend isn't!", "I MET Bo."]
+    quick = translator.translate(sources)
+    assert sum(bool(lines._PLAIN.fullmatch(source)) for source in sources) > 8
+    monkeypatch.setattr(lines, "_PLAIN", re.compile("(?!)"))
+    assert translator.translate(sources) == quick
+
+
+def test_raw_output_is_the_models_own(bundled):
+    (result,) = bundled.translate("  7", raw=True)
+    assert result.text == bundled.folder.vocabularies.target.decode(result.sentences[0][1].tokens) != "  7"
+
+
+def test_a_doubtful_line_is_named(cli, model):
+    long = "The cat sees a ball and the dog wants the house and my friend finds an apple and a child draws."
+    outcome = cli("translate", "--model", model, "--format", "jsonl", "--max-len", 3, stdin=f"\n{long}\n")
+    assert "line 2: " in outcome.err
+    assert any("far shorter" in warning for warning in outcome.records[1]["warnings"])
+
+
+def test_unknown_words_are_reported(cli, tmp_path):
+    folder, _ = untrained(tmp_path / "m")
+    for flags in ([], ["--raw"]):
+        report = cli("translate", "--model", folder.path, *flags, stdin="ant zebra bee\n").err
+        assert "line 1: the model does not know 'zebra'" in report
+
+
+def test_wmt_segments_keep_their_tags_and_are_not_scored(cli, model):
+    line = '<seg id="1">The cat sees a ball.</seg>\n'
+    assert cli("translate", "--model", model, stdin=line).out == '<seg id="1">Le chat voit une balle.</seg>\n'
+    assert "<seg>" in cli("bleu", write(Path("ref"), line), stdin=line, code=1).err
