@@ -1,46 +1,87 @@
-"""Build the bundled poem model from the Tang and Song poems.
+"""Build the bundled poem model from the Tang and Song poems, the Song 词, and couplets.
 
-python examples/bundle_poet.py raw/poems runs/poems
+    python examples/bundle_poet.py POETRY runs/poems
+
+POETRY holds json/, ci/ and couplets/. It takes about eight hours on one core, and the same command resumes.
 """
 
 import argparse
+import json
 import logging
+import random
 from pathlib import Path
 
 from bundling import write_bundle
 
 import nmtkit
+from nmtkit import files
+from nmtkit.data.workfolder import WorkFolder
+from nmtkit.tasks.poem_briefs import is_plain, mood_of, occasion_for
+from nmtkit.verse.occasions import OCCASIONS
+from nmtkit.verse.punctuation import split_lines
 
-SHAPE = {"width": 192, "heads": 4, "ffn": 576, "decoder_layers": 5, "dropout": 0.0}
+SHAPE = {"width": 288, "heads": 6, "ffn": 768, "decoder_layers": 7, "dropout": 0.0}
+TRAINING = {"max_update": 9000, "max_tokens": 6400, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 0}
+COUPLET_SHARE = 0.2  # of the plain octaves, each of which lends a middle couplet
 
 
-def prepare(corpus, work):
-    nmtkit.preprocess(corpus, work, task="poem", max_length=112, valid_size=2000)
-    nmtkit.build_vocab(work, min_freq=6)
-    nmtkit.binarize(work)
+def write_poems(path, examples):
+    records = ({"text": text, "title": title, "dynasty": plan.split()[0]} for text, title, plan in examples)
+    files.write_lines(path, (json.dumps(record, ensure_ascii=False) for record in records))
+    return path
+
+
+def is_gift(example):
+    lines = split_lines(example[0])
+    occasion = occasion_for(example[1], lines)
+    return mood_of(lines) == "warm" and (is_plain(lines) or (occasion and OCCASIONS[occasion].is_festive))
+
+
+def middle_couplets(examples):
+    generator = random.Random(0)
+    for text, _, plan in examples:
+        if (
+            plan.split()[1].endswith("lv")
+            and is_plain(lines := split_lines(text))
+            and generator.random() < COUPLET_SHARE
+        ):
+            first = generator.choice((2, 4))
+            yield "\t".join(lines[first : first + 2])
+
+
+def prepare(poetry, out):
+    """Validation is of poems alone. Those fit for gifts are listed twice, and so get two briefs."""
+    nmtkit.preprocess(poetry / "json", out / "poems", task="poem", max_length=112, valid_size=2000)
+    poems = WorkFolder.open(out / "poems")
+    train = list(poems.examples("train"))
+    files.write_lines(out / "middle-couplets.tsv", middle_couplets(train))
+    corpora = [
+        write_poems(out / "train.jsonl", train),
+        write_poems(out / "gifts.jsonl", filter(is_gift, train)),
+        poetry / "ci",
+        out / "middle-couplets.tsv",
+        poetry / "couplets/primers.tsv.gz",
+        *[poetry / "couplets/couplets.tsv.gz"] * 2,
+    ]
+    valid = write_poems(out / "valid.jsonl", poems.examples("valid"))
+    nmtkit.preprocess(corpora, out / "work", valid, task="poem", max_length=120)
+    nmtkit.build_vocab(out / "work", min_freq=6)
+    nmtkit.binarize(out / "work")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("corpus", help="the folder of poet.*.json files")
+    parser.add_argument("poetry", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--updates", type=int, default=5000)
+    parser.add_argument("--updates", type=int, default=TRAINING["max_update"])
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    out = arguments.out
-    if not (out / "work" / "shards").exists():
-        prepare(arguments.corpus, out / "work")
-    nmtkit.train(
-        out / "work",
-        out / "model",
-        set=SHAPE,
-        max_update=arguments.updates,
-        lr_scheduler="linear",
-        max_tokens=3584,
-        threads=arguments.threads,
-    )
-    write_bundle(out / "model", out / "bundle", "chinese-poetry: the Tang and Song poems", "MIT")
+    out, options = arguments.out, TRAINING | {"max_update": arguments.updates, "threads": arguments.threads}
+    if not (out / "work/shards").exists():
+        prepare(arguments.poetry, out)
+    nmtkit.train(out / "work", out / "model", set=SHAPE, **options)
+    write_bundle(out / "model", out / "bundle", "see README.md", "MIT")
 
 
 if __name__ == "__main__":

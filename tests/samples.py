@@ -25,6 +25,7 @@ OBJECTS = {"a ball": "une balle", "the house": "la maison", "3 books": "3 livres
 # Both are Tang poems, long in the public domain.
 STORK_TOWER = "白日依山尽，黄河入海流。欲穷千里目，更上一层楼。"
 SPRING_VIEW = "国破山河在，城春草木深。感时花溅泪，恨别鸟惊心。烽火连三月，家书抵万金。白头搔更短，浑欲不胜簪。"
+LIKE_A_DREAM = "昨夜雨疏风骤。浓睡不消残酒。试问卷帘人，却道海棠依旧。知否。知否。应是绿肥红瘦。"
 POEM_CHARACTERS = (
     "东风中空红同通宫阳光香长乡霜堂黄天年前烟边泉船川秋流楼舟愁游头洲山云花江春人心林"
     "家霞沙斜华涯茶鸦纱深音阴寻吟金琴禽发阙骨窟歇没越忽伐"

@@ -4,6 +4,8 @@ from pathlib import Path
 
 from samples import write
 
+from nmtkit.data import download
+
 
 def serve_zip(path, members):
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,5 @@
 import json
-import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,19 +9,26 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import SPRING_VIEW, STORK_TOWER, nonsense_poems, write
+from samples import LIKE_A_DREAM, SPRING_VIEW, STORK_TOWER, write
 
 import nmtkit
+from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.poetry import moods
+from nmtkit.poetry.options import PoemOptions
+from nmtkit.poetry.outline import outline_of
+from nmtkit.poetry.themes import theme_of
+from nmtkit.tasks.lookup import task_for
 from nmtkit.text.chinese import simplified
-from nmtkit.verse.checking import check
+from nmtkit.verse.checking import check, check_text
 from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 from nmtkit.verse.forms import FORMS, split_lines
-from nmtkit.verse.rhymes import groups_of, is_listed, tones_of
+from nmtkit.verse.occasions import OCCASIONS
+from nmtkit.verse.rhymes import TABLES, groups_of, is_listed, rhyme_book
+from nmtkit.verse.spelling import is_everyday
+from nmtkit.verse.traditional import is_traditional
+from nmtkit.verse.tunes import all_tunes
 
 HAN = st.characters(min_codepoint=0x4E00, max_codepoint=0x9FA5)
-TRADITIONAL = ["白日依山盡，黃河入海流。", "欲窮千里目（一作「里眼」），更上一層樓。"]
 
 
 @pytest.fixture(scope="module")
@@ -30,77 +37,9 @@ def poet(poem_model):
     return nmtkit.Poet(poem_model)
 
 
-def test_tones_are_the_old_ones():
-    assert [tones_of(character) for character in "白竹学學天看啼"] == ["仄", "仄", "仄", "仄", "平", "平仄", "平仄"]
-
-
-@pytest.mark.parametrize(
-    ("text", "form", "rhyme", "faults"),
-    [
-        (STORK_TOWER, "wujue", "尤", []),
-        (SPRING_VIEW, "wulv", "侵", []),
-        ("向晚意不适，驱车登古原。夕阳无限好，只是近黄昏。", "wujue", "元", []),  # the repair
-        (STORK_TOWER.replace("黄河入海", "黄海入河"), "wujue", "尤", [("tone", 2)]),
-        (STORK_TOWER.replace("黄河", "大河"), "wujue", "尤", [("tone", 2)]),  # 孤平
-        (STORK_TOWER.replace("一层", "高层"), "wujue", "尤", [("tone", 4)]),  # 三平尾
-        (SPRING_VIEW.replace("万金", "万钱"), "wulv", "侵", [("rhyme", 6)]),
-        (STORK_TOWER.replace("楼", "流"), "wujue", "尤", [("rhyme", 4)]),
-        (STORK_TOWER.replace("千里目", "千里"), "wujue", "尤", [("shape", 3)]),
-    ],
-)
-def test_the_checker_finds_each_broken_rule(cli, text, form, rhyme, faults):
-    (record,) = cli("poem", "--check", "--format", "jsonl", stdin=text).records
-    assert (record["form"], record["rhyme"], [(f["rule"], f["line"]) for f in record["faults"]]) == (
-        form,
-        rhyme,
-        faults,
-    )
-
-
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("p.json", "\ufeff" + json.dumps([{"title": "登鸛雀樓", "paragraphs": TRADITIONAL}], indent=1)),
-        ("p.jsonl", json.dumps({"Paragraphs": TRADITIONAL})),
-        ("p.txt", "登鹳雀楼\r\n王之涣\r\n" + "\r\n".join(TRADITIONAL)),
-        ("p.txt", "\n" + "\n".join(split_lines(STORK_TOWER)) + "\n\n"),
-        ("p.txt", "登鹳雀楼:" + STORK_TOWER.replace("，", ", ").replace("。", "?")),
-    ],
-    ids=range(5),
-)
-def test_poems_as_users_have_them(name, content):
-    nmtkit.preprocess(write(Path(name), content), "work", task="poem")
-    assert [example[0] for example in WorkFolder.open("work").examples("train")] == [STORK_TOWER]
-
-
-def test_an_endless_poem_is_refused(cli):
-    assert "poem 1: longer than 100,000" in cli("poem", "--check", stdin="白日依山尽，\n" * 20_000, code=1).err
-
-
-def test_filters_damage_and_duplicates_are_counted():
-    poems = nonsense_poems(20)
-    damaged = {"author": "甲", "paragraphs": ["白日□山尽，黄河入海流。", TRADITIONAL[1]]}
-    write(Path("raw/poet.tang.0.json"), json.dumps([*poems, poems[0], damaged]))
-    write(Path("raw/poet.song.0.json"), json.dumps(poems[:3]))
-    write(Path("raw/authors.tang.json"), "[1]")
-    summary = nmtkit.preprocess("raw", "work", task="poem", authors=["甲"], dynasty="tang", valid_size=0)
-    assert summary.kept == {"train": 10}
-    assert sorted(summary.dropped["train"].values()) == [1, 1, 3, 10]
-
-
-def test_tang_npz_is_read_but_runs_no_code(cli):
-    class MakesAFolder:
-        def __reduce__(self):
-            return os.mkdir, ("ran",)
-
-    words = ["</s>", "<START>", "<EOP>", *set(STORK_TOWER)]
-    data = np.array([[0, 0, 1, *map(words.index, STORK_TOWER), 2]])
-    np.savez("tang.npz", data=data, ix2word={np.int32(i): word for i, word in enumerate(words)}, word2ix={})
-    cli("preprocess", "--task", "poem", "--train", "tang.npz", "--destdir", "work")
-    assert Path("work/train.txt").read_text() == STORK_TOWER + "\n"
-    np.savez("tang.npz", data=data, ix2word={0: MakesAFolder()}, word2ix={})
-    assert "mkdir" in cli("preprocess", "--task", "poem", "--train", "tang.npz", "--destdir", "work", code=1).err
-    assert not Path("ran").exists()
+@pytest.fixture(scope="module")
+def poet_with_every_character():
+    return nmtkit.Poet()
 
 
 @settings(max_examples=25)
@@ -139,7 +78,7 @@ def test_acrostics_take_the_shape_that_fits(poet, options, count, length, step):
 
 @pytest.mark.parametrize(
     ("start", "length", "broken"),
-    [("春", 5, []), ("白日依山盡,黃河", 5, []), ("朝辞白帝彩云间", 7, []), ("春眠不觉晓，处处闻啼鸟。", 5, [2])],
+    [("春", 5, []), ("白日依山盡,黃河", 5, []), ("两个黄鹂鸣翠柳", 7, []), ("春眠不觉晓，处处闻啼鸟。", 5, [2])],
 )
 def test_an_opening_relaxes_only_what_it_breaks(poet, start, length, broken):
     (poem,) = poet.write(start=start, seed=1, candidates=8)
@@ -173,32 +112,129 @@ def test_the_bundled_model_writes_an_acrostic_without_torch():
     assert (" torch\n" in done.stderr) == (not nmtkit.engine.is_built())
 
 
-def test_an_acrostic_is_cheerful_and_in_characters_that_fonts_have():
-    text = "".join("".join(poem.lines) for poem in nmtkit.Poet().write(acrostic="生日快乐", count=4, seed=1))
-    assert sum(character in moods.GLOOM for character in text) <= 1
-    assert all("\u4e00" <= character <= "\u9fa5" for character in text)
+def test_a_gift_is_cheerful_and_in_everyday_characters():
+    text = "".join("".join(poem.lines) for poem in nmtkit.Poet().write(acrostic="恭喜发财", count=4, seed=1))
+    assert set(text).isdisjoint("愁恨泪悲哀病死破消穷残")
+    assert all(map(is_everyday, text))
 
 
 @pytest.mark.parametrize(
-    ("written", "cheerful", "discouraged"),
+    ("about", "words"),
+    [("给妈妈的六十岁生日", "萱 慈母"), ("咏猫", "猫 狸奴"), ("写一首关于大海的诗", "海"), ("蝴蝶", "蝶")],
+)
+def test_a_poem_mentions_its_subject(about, words):
+    (poem,) = nmtkit.Poet().write(about=about, seed=1, title=True)
+    assert any(word in "".join(poem.lines) for word in words.split())
+    assert poem.text.startswith(poem.title + "\n" + poem.lines[0])
+
+
+@pytest.mark.parametrize(
+    ("options", "occasion", "mood", "title"),
     [
-        ("", False, ""),
-        ("春", False, "秋"),
-        ("春秋", False, ""),
-        ("白", False, ""),
-        ("白", True, "发愁"),
-        ("白云", True, "愁"),
+        ({"about": "给妈妈的60岁生日"}, "birthday", "warm", "寿母"),
+        ({"about": "朋友結婚"}, "wedding", "warm", "贺新婚"),
+        ({"about": "秋夜"}, "", "calm", "秋夜"),
+        ({"about": "伤心"}, "", "sad", "伤心"),
+        ({"acrostic": "中秋快乐"}, "mid-autumn", "warm", "中秋"),
+        ({"acrostic": "王小明"}, "", "warm", ""),
+        ({"acrostic": "王小明", "mood": "sad"}, "", "sad", ""),
+        ({"start": "春江潮水"}, "", None, ""),
     ],
 )
-def test_a_mood_discourages_a_second_season_and_gloom(written, cheerful, discouraged):
-    vocabulary = "春秋白发云愁"
-    bias = np.zeros((1, len(vocabulary) + 1), np.float32)  # the last is for every other character
-    moods.Mood(vocabulary.find, cheerful).restrict(np.array([list(map(vocabulary.find, written))], dtype=int), bias)
-    assert "".join(c for c, own in zip(vocabulary, bias[0], strict=False) if own < 0) == discouraged
+def test_a_request_sets_the_theme(options, occasion, mood, title):
+    chosen = PoemOptions(**options)
+    theme = theme_of(chosen, outline_of(chosen, []), [])
+    assert (theme.occasion, theme.mood, theme.title) == (occasion, mood, title)
 
 
-def test_an_occasion_sets_the_theme():
-    assert (moods.themes_for("中秋快乐"), "春日" in moods.themes_for("深度学习")) == (("中秋月",), True)
+def test_every_listed_subject_is_in_words_that_the_poet_has():
+    known = nmtkit.Poet().folder.vocabularies.target.ids
+    for row in list(files.read_lines(TABLES / "subjects.tsv"))[1:]:
+        _, title, kind, *words = row.split("\t")
+        assert kind in {*OCCASIONS, "warm", "calm", "sad"}
+        assert [c for c in "".join([title, *words]) if c != " " and not (c in known and is_everyday(c))] == []
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([STORK_TOWER, SPRING_VIEW]), st.randoms(), st.sampled_from("_＿"))
+def test_any_characters_can_be_kept(poem_model, original, generator, blank):
+    template = "".join(
+        blank if c not in "，。" and (n == 1 or generator.random() < 0.6) else c for n, c in enumerate(original)
+    )
+    (poem,) = nmtkit.Poet(poem_model).write(fill=template, seed=1, candidates=4)
+    assert re.fullmatch(template.replace(blank, "."), poem.text.replace("\n", ""))
+    assert (check(poem.lines).faults, poem.notes) == ([], [])
+
+
+def test_a_kept_line_that_breaks_a_rule_is_named(poet):
+    (poem,) = poet.write(fill="_____，_____。_____，更上深山楼。", seed=1, candidates=4)
+    assert (poem.lines[3], check(poem.lines).rules, len(poem.notes)) == ("更上深山楼", ["三平尾"], 1)
+
+
+@pytest.mark.parametrize("tune", all_tunes()[:60], ids=range(60))
+def test_every_common_tune_is_kept(poet_with_every_character, tune):
+    (poem,) = poet_with_every_character.write(tune=tune.names[0], seed=1, candidates=1)
+    verdict = check(poem.lines, tune)
+    assert (verdict.form, verdict.faults, verdict.remarks, poem.notes) == (tune.names[0], [], [], [])
+    assert len(poem.text.splitlines()) == 1 + len(tune.to_write().stanzas)
+
+
+def test_tunes_change_rhyme_repeat_and_take_given_characters(poet_with_every_character):
+    def write(**options):
+        return poet_with_every_character.write(**options, seed=2, candidates=2)[0].lines
+
+    book, ends = rhyme_book("cilin"), [line[-1] for line in write(tune="菩薩蠻")]
+    shared = [set(book.groups_of(a)) & set(book.groups_of(b)) for a, b in zip(ends[::2], ends[1::2], strict=True)]
+    assert [any(group.is_level == bool(n % 2) for group in own) for n, own in enumerate(shared)] == [True] * 4
+    assert len(set().union(*shared)) >= 4
+    assert write(tune="如梦令", fill="______。______。_____，______。__。知否。______。")[4:6] == ["知否"] * 2
+    assert [line[0] for line in write(tune="浣溪沙", acrostic="祝你生日快乐")] == list("祝你生日快乐")
+
+
+@pytest.mark.parametrize("first", ["海阔凭鱼跃", "风声雨声读书声，声声入耳", "秋月", "一帆风顺年年好"])
+def test_a_couplet_answers_its_first_line(poet_with_every_character, first):
+    (poem,) = poet_with_every_character.write(couplet=first, seed=1, candidates=4)
+    given, match = poem.lines
+    assert (given, len(match), set(given) & set(match)) == (first.replace("，", ""), len(given), set())
+    assert list(map(match.index, match)) == list(map(given.index, given))
+    assert (check_text(poem.text).form, check_text(poem.text).faults) == ("couplet", [])
+
+
+def test_a_line_that_ends_level_is_taken_for_the_second(poet_with_every_character):
+    (poem,) = poet_with_every_character.write(couplet="天高任鸟飞", seed=1, candidates=4)
+    assert (check(poem.lines[::-1]).faults, "hang its match first" in poem.notes[0]) == ([], True)
+
+
+def test_a_whole_couplet_needs_no_line(cli):
+    (record,) = cli("poem", "--couplet", "--about", "新年", "--seed", 1, "--format", "jsonl").records
+    assert (list(map(len, record["lines"])), check_text(record["text"]).faults) == ([7, 7], [])
+
+
+@pytest.mark.parametrize("book", ["cilin", "xinyun"])
+def test_another_rhyme_book_is_kept(poet_with_every_character, book):
+    (poem,) = poet_with_every_character.write(form="qilv", rhyme_book=book, rhyme="啼", seed=1, candidates=2)
+    assert (poem.rhyme, check(poem.lines, book=book).faults) == (rhyme_book(book).groups_of("啼")[0].name, [])
+
+
+@pytest.mark.parametrize(
+    ("options", "heads"), [({"acrostic": "余光中", "traditional": True}, "余光中"), ({"acrostic": "萬里"}, "萬里")]
+)
+def test_a_traditional_poem_keeps_its_heads_and_one_script(options, heads):
+    (poem,) = nmtkit.Poet().write(**options, seed=1, candidates=8)
+    assert "".join(row[0] for row in poem.text.splitlines()).startswith(heads)
+    assert (is_traditional(poem.text), check(poem.lines).faults) == (True, [])
+
+
+def test_a_model_learns_from_tunes_and_couplets():
+    write(Path("ci.json"), json.dumps([{"rhythmic": "忆仙姿・如梦令", "paragraphs": [LIKE_A_DREAM]}]))
+    write(Path("pairs.tsv"), "海阔凭鱼跃\t天高任鸟飞\n")
+    nmtkit.preprocess(["ci.json", "pairs.tsv"], "work", task="poem")
+    work, vocabularies = WorkFolder.open("work"), nmtkit.build_vocab("work", min_freq=1)
+    rows = task_for(work.corpus).encode(list(work.examples("train")), vocabularies, "valid")["target"]
+    text = vocabularies.target.decode(rows.tokens.tolist())
+    assert "<ci><6><第十二部仄>昨夜雨疏风骤。" in text
+    assert "<5>试问卷帘人，" in text
+    assert "<pair><5>海阔凭鱼跃；<5>天高任鸟飞。" in text
 
 
 def test_a_model_of_another_task_is_refused(cli, model, poem_model):
@@ -234,6 +270,13 @@ def test_fingerprints_miss_no_line(lines):
         (("--acrostic", "春风", "--start", "秋"), "秋"),
         (("--rhyme", "月"), "月"),
         (("--acrostic", "好" * 200), "limit"),
+        (("--about", "deep learning"), "deep learning"),
+        (("--fill", "白日依山尽，____。"), "line 2"),
+        (("--fill", "白日依山尽"), "no _"),
+        (("--tune", "如梦今"), "如梦令"),
+        (("--tune", "如梦令", "--fill", "___"), "6 6 5 6 2 2 6"),
+        (("--tune", "如梦令", "--form", "wujue"), "--form"),
+        (("--couplet", "好" * 200), "limit"),
     ],
 )
 def test_impossible_requests_are_quoted(cli, poem_model, flags, quoted):

@@ -34,10 +34,20 @@ class Flags:
 class StrictCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Says so when a flag that takes one value is given several."""
+        args = self._with_empty_values(args)
         for parameter, count in Counter(self.make_parser(ctx).parse_args(list(args))[2]).items():
             if count > 1 and not parameter.multiple:
                 log.warning(f"{parameter.opts[0]} was given {count} times, and only the last counts")
         return super().parse_args(ctx, args)
+
+    def _with_empty_values(self, args: list[str]) -> list[str]:
+        """A flag whose metavar is in brackets may go without its value."""
+        optional = {flag for own in self.params if (own.metavar or "").startswith("[") for flag in own.opts}
+        following = [*args[1:], "-"]
+        return [
+            f"{arg}=" if arg in optional and after.startswith("-") else arg
+            for arg, after in zip(args, following, strict=False)
+        ]
 
 
 def _declared(options: type) -> Iterator[tuple[dataclasses.Field[Any], Any]]:

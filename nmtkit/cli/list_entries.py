@@ -9,7 +9,7 @@ from nmtkit.cli import common, output
 
 
 def command(output_format: common.ReportFormat = "text") -> None:
-    """List architectures and search strategies with their settings, models, language pairs and corpora.
+    """List architectures and search strategies with their settings, models, language pairs, corpora and tunes.
 
     Example: nmtkit list
     """
@@ -18,6 +18,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
     from nmtkit.runtime.catalogue import entries
     from nmtkit.runtime.loading import bundled_models, find_model
     from nmtkit.translation.routes import bundled_legs
+    from nmtkit.verse.tunes import all_tunes
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
     for name in ARCHITECTURES.names():
@@ -42,6 +43,10 @@ def command(output_format: common.ReportFormat = "text") -> None:
         }
     sections["pairs"]["any other two of these"] = {"summary": "through English"}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
+    sections["tunes"] = {
+        tune.names[0]: {"summary": ", also ".join([f"{tune.to_write().size} characters", *tune.names[1:]])}
+        for tune in all_tunes()
+    }
     output.emit([output.to_json(sections)] if output_format == "json" else _lines(sections))
 
 

@@ -13,15 +13,15 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.poetry.options import PoemOptions
 
 if TYPE_CHECKING:
-    from nmtkit.poetry.poet import Poem
-    from nmtkit.verse.checking import Verdict
+    from nmtkit.poetry.presenting import Poem
+    from nmtkit.verse.faults import Verdict
 
 log = logging.getLogger(__name__)
 
 
 def command(
     *,
-    file: Annotated[str | None, Argument(help="With --check: poems as text or JSON. Default: stdin.")] = None,
+    file: Annotated[str | None, Argument(help="With --check: poems as text, JSON or CSV. Default: stdin.")] = None,
     model: Annotated[
         str | None, Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one.")
     ] = None,
@@ -31,19 +31,20 @@ def command(
     runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
 ) -> None:
-    """Write classical Chinese poems that keep metre, tone and rhyme, or check any poem.
+    """Write classical Chinese poems, 词 and couplets that keep metre, tone and rhyme, or check any.
 
     Example: nmtkit poem --acrostic 深度学习
     """
     if check:
-        if options.keys() & {"acrostic", "start", "prefix"}:
+        if options.keys() & {"acrostic", "start", "prefix", "about", "fill", "couplet"}:
             raise UsageError("--check reads poems from a file or stdin, and writes none")
-        output.emit(_checked(file or "-", encoding, output_format))
+        output.emit(_checked(file or "-", encoding, output_format, options))
         return
     if file is not None:
-        raise UsageError(f"{file!r} needs an option before it: --check for a file, or --acrostic, --start or --prefix")
-    if options.get("acrostic") == "":
-        raise UsageError("--acrostic is empty")
+        raise UsageError(f"{file!r} needs an option before it: --check for a file, or --about, --acrostic or --start")
+    for name in ("acrostic", "about", "fill", "tune"):
+        if options.get(name) == "":
+            raise UsageError(f"--{name} is empty")
     from nmtkit.poetry.poet import DEFAULT_MODEL, Poet
 
     poet = Poet(model or DEFAULT_MODEL, **runtime)
@@ -53,20 +54,25 @@ def command(
 def _written(poems: Iterable["Poem"], output_format: str) -> Iterator[str]:
     for number, poem in enumerate(poems):
         for note in poem.notes:
-            log.warning(f"a rule is relaxed for the opening: {note}")
+            log.warning(f"a rule is relaxed for your own characters: {note}")
         yield output.to_json(asdict(poem)) if output_format == "jsonl" else "\n" * bool(number) + poem.text
 
 
-def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
+def _checked(path: str, encoding: str, output_format: str, options: Given) -> Iterator[str]:
     from nmtkit import files
     from nmtkit.data.poems import read_poems
-    from nmtkit.tasks.poetry import verse_lines
-    from nmtkit.verse.checking import check
+    from nmtkit.poetry.outline import tune_named
+    from nmtkit.verse.checking import check_text
 
+    tune = tune_named(options["tune"]) if "tune" in options else None
     total = passed = 0
     for poem in read_poems(path, encoding):
-        verdict = check(verse_lines(poem.text))
-        yield _as_json(verdict) if output_format == "jsonl" else "\n" * bool(total) + _as_text(poem.title, verdict)
+        verdict = check_text(poem.text, poem.tune or poem.title, tune, options.get("rhyme_book"))
+        yield (
+            _as_json(poem.title, verdict)
+            if output_format == "jsonl"
+            else "\n" * bool(total) + _as_text(poem.title, verdict)
+        )
         total, passed = total + 1, passed + (not verdict.faults)
     if not total:
         raise NmtkitError(f"{files.display_name(path)} has no poem to check")
@@ -74,7 +80,7 @@ def _checked(path: str, encoding: str, output_format: str) -> Iterator[str]:
         log.info(f"{passed:,} of {total:,} poems keep every rule")
 
 
-def _as_json(verdict: "Verdict") -> str:
+def _as_json(title: str, verdict: "Verdict") -> str:
     return output.to_json(
         {
             "lines": verdict.lines,
@@ -83,6 +89,8 @@ def _as_json(verdict: "Verdict") -> str:
             "rhyme": verdict.rhyme and verdict.rhyme.name,
             "ok": not verdict.faults,
             "faults": [asdict(fault) for fault in verdict.faults],
+            "rules": verdict.rules,
+            "title": title,
             "remarks": verdict.remarks,
         }
     )
@@ -93,6 +101,6 @@ def _as_text(title: str, verdict: "Verdict") -> str:
     rows = [title] * bool(title) + [
         f"{line}  {tones}" for line, tones in zip(verdict.lines, verdict.tones, strict=True)
     ]
-    rows.append(f"form: {verdict.form or 'not regulated'}; rhyme: {rhyme}")
+    rows.append(f"form: {verdict.form or 'unknown'}; rhyme: {rhyme}")
     rows += [f"✗ {fault}" for fault in verdict.faults] or ["✓ keeps every rule"]
     return "\n".join(rows + [f"note: {remark}" for remark in verdict.remarks])

@@ -1,17 +1,31 @@
-"""Poems as they come: chinese-poetry's JSON, plain text, or pytorch-book's `tang.npz`."""
+"""Poems as they come: chinese-poetry's JSON, tables, plain text, or pytorch-book's `tang.npz`."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
 from nmtkit import files, limits
+from nmtkit.data.tables import Layout, Table
 from nmtkit.data.tang_npz import read_tang_npz
 from nmtkit.errors import NmtkitError
+from nmtkit.text.chinese import simplified
 
-_SUFFIXES = (".json", ".jsonl", ".txt", ".npz")
+_SUFFIXES = (".json", ".jsonl", ".txt", ".csv", ".tsv", ".npz")
+_HEADINGS = {
+    "text": "paragraphs lines content text poem body 内容 正文 诗句 诗文 原文 词文",
+    "title": "title 题目 标题 诗题 诗名 题名",
+    "author": "author poet 作者 诗人 词人",
+    "dynasty": "dynasty 朝代 年代",
+    "tune": "rhythmic tune 词牌 词牌名",
+    "first": "first 上联",
+    "second": "second 下联",
+}
+_FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
 _BREAK = re.compile(r"[，。？！；,.?!;]")
 
 
@@ -21,6 +35,9 @@ class RawPoem:
     title: str = ""
     author: str = ""
     dynasty: str = ""
+    tune: str = ""
+    """The tune of a 词, where the file states it."""
+    is_couplet: bool = False
 
 
 def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
@@ -40,7 +57,9 @@ def _files_at(path: str) -> list[str]:
         return [path]
     found = sorted(p for p in Path(path).rglob("[!.]*") if p.is_file() and files.content_suffix(p) in _SUFFIXES)
     # chinese-poetry keeps its poets' biographies and other lists beside the poems.
-    poems = [p for p in found if p.name.startswith("poet.")] or [p for p in found if not p.name.startswith("author")]
+    poems = [p for p in found if p.name.startswith(("poet.", "ci."))] or [
+        p for p in found if not p.name.startswith("author")
+    ]
     if not poems:
         raise NmtkitError(f"{path} has no {', '.join(_SUFFIXES)} files")
     return list(map(str, poems))
@@ -52,28 +71,67 @@ def _read_file(path: str, encoding: str) -> Iterator[RawPoem]:
     if suffix == ".npz":
         return (RawPoem(text, dynasty=dynasty) for text in read_tang_npz(path))
     lines = files.read_lines(path, encoding, limits.DOCUMENT_BYTES)
-    first = next((line for line in lines if line.strip()), "")
+    blanks, first = next(((n, line) for n, line in enumerate(lines) if line.strip()), (0, ""))
     if suffix == ".jsonl" or re.fullmatch(r'\s*\{\s*".*\}\s*', first):
-        records = (files.parse_json(line, path, n) for n, line in enumerate(chain([first], lines), 1) if line.strip())
+        records = (
+            files.parse_json(line, path, n) for n, line in enumerate(chain([first], lines), blanks + 1) if line.strip()
+        )
     elif suffix == ".json" or re.match(r'\s*(\[\s*(\{|$)|\{\s*("|$))', first):
         whole = files.parse_json(files.join_document(chain([first], lines), path), path)
         records = (record for record in (whole if isinstance(whole, list) else [whole]))
     else:
-        return _read_plain(chain([first], lines), dynasty)
+        table = Table(chain([""] * blanks, [first], lines), path)
+        rows = _read_table(table, suffix in (".csv", ".tsv"))
+        if rows is None:
+            return _read_plain(table.lines, dynasty)
+        records = (record for record in rows)
     return (
         _from_record(record, dynasty, f"{files.display_name(path)}, poem {n}") for n, record in enumerate(records, 1)
     )
 
 
+@lru_cache(maxsize=256)
+def _field_of(heading: str) -> str | None:
+    return _FIELDS.get(simplified(heading).strip().lower())
+
+
+def _read_table(table: Table, is_expected: bool) -> Iterator[dict[str, str]] | None:
+    """Its rows by their headings, or None for plain text. Without headings, two like columns are couplets."""
+    headings: list[str] = []
+
+    def columns_of(names: list[str]) -> list[int] | None:
+        headings[:] = names
+        known = set(map(_field_of, names))
+        return list(range(len(names))) if "text" in known or {"first", "second"} <= known else None
+
+    layout = table.find_header(columns_of)
+    if layout is None and is_expected:
+        delimiter = table.commonest_delimiter("\t,;")
+        sample = table.sample(delimiter, 0)
+        if sample and all(len(row) == 2 and len(row[0]) == len(row[1]) for row in sample):
+            layout, headings = Layout(0, delimiter, [0, 1], 2), ["first", "second"]
+        elif sample and all(len(row) > 2 for row in sample):
+            raise NmtkitError(f"{table.name}: cannot tell which column has the poems; head it 内容 or content")
+    if layout is None:
+        return None
+    layout = layout._replace(columns=[n for n, name in enumerate(headings) if _field_of(name) in ("text", "second")])
+    return (dict(zip(headings, cells, strict=False)) for _, cells in table.rows(layout, Counter()))
+
+
 def _from_record(record: Any, dynasty: str, where: str) -> RawPoem:
-    fields = {key.lower(): value for key, value in record.items()} if isinstance(record, dict) else {}
-    body = next((fields[key] for key in ("paragraphs", "lines", "content", "text") if key in fields), None)
+    pairs = record.items() if isinstance(record, dict) else ()
+    fields = {_field_of(key): value for key, value in reversed(list(pairs))}
+    is_couplet = "text" not in fields and {"first", "second"} <= fields.keys()
+    body = [fields["first"], fields["second"]] if is_couplet else fields.get("text")
     parts = [body] if isinstance(body, str) else body
     if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
         raise NmtkitError(f'{where}: expected an object with a list of "paragraphs"')
-    stated = str(fields.get("dynasty", "")).lower()
-    dynasty = {"唐": "tang", "宋": "song", "t": "tang", "s": "song"}.get(stated[:1], dynasty)
-    return RawPoem("\n".join(parts), str(fields.get("title") or ""), str(fields.get("author") or ""), dynasty)
+    title, author, stated, tune = (
+        str(fields.get(name) or "").strip() for name in ("title", "author", "dynasty", "tune")
+    )
+    if stated:
+        dynasty = "tang" if re.search("唐|^t", stated.lower()) else "song" if re.search("宋|^s", stated.lower()) else ""
+    return RawPoem("\n".join(parts), title, author, dynasty, tune, is_couplet)
 
 
 def _read_plain(lines: Iterable[str], dynasty: str) -> Iterator[RawPoem]:

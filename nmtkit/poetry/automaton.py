@@ -1,146 +1,185 @@
-"""The constraint under which any search writes a poem that keeps its plan.
+"""The constraint under which any search writes a poem that keeps its plan: its shape, tones, rhymes and repeats.
 
-It never strands a search. A line's tones are held to whole patterns that the given characters
-already fit, the plan has a rhyme group with characters enough, and all else is only discouraged.
+A line's tones are held to whole patterns that the given characters already fit, and the plan has rhyme
+groups with characters enough, so a search is not stranded.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
+from nmtkit.poetry.lexicon import ANY_TONE, Lexicon, tone_bits
+from nmtkit.poetry.outline import BLANK
 from nmtkit.poetry.plans import Plan
 from nmtkit.protocols import Floats, Ints
-from nmtkit.text.chinese import simplified
-from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.verse import forms
+from nmtkit.verse import couplets, prompts
 from nmtkit.verse.fingerprints import LineFingerprints, extend_hashes, hash_rows
-from nmtkit.verse.rhymes import LEVEL, OBLIQUE, RhymeGroup, is_listed, tones_of
+from nmtkit.verse.rhymes import rhyme_book
+from nmtkit.verse.spelling import standard
 
 _ALL_BUT_BANNED = 60.0  # nats
-_REPEAT = 8.0
-_FILLER = 1.2
-# These fit anywhere and show nothing, so likelihood alone fills a poem with them.
-_FILLERS = "不无何谁有是一二三十百千万人此之其所以为得相自亦更未应可如须莫便若也者事今来处知多东西南北"
-_DOUBLING = 2.5  # 悠悠 is a figure of speech, but one that models overuse
-
-
-def _is_usable(token: str) -> bool:
-    """Whether it may be generated: it is in the table, and in the block that every font has."""
-    return is_listed(token) and "\u4e00" <= token <= "\u9fa5"
-
-
-class Lexicon:
-    """A vocabulary's usable characters, by tone and rhyme."""
-
-    def __init__(self, vocabulary: ListVocabulary, corpus: LineFingerprints) -> None:
-        self.vocabulary, self.corpus = vocabulary, corpus
-        tones = [tones_of(token) if _is_usable(token) else "" for token in vocabulary.tokens]
-        self.takes = np.array([[tone in own for own in tones] for tone in (LEVEL, OBLIQUE)])  # (2, vocabulary)
-        self.code_points = np.array([ord(token[0]) for token in vocabulary.tokens])
-        # By whether level, and whether oblique, is allowed: (2, 2, vocabulary).
-        allowed = np.array([[np.zeros_like(self.takes[0]), self.takes[1]], [self.takes[0], self.takes.any(axis=0)]])
-        self.tone_bias = np.where(allowed, 0, -np.inf).astype(np.float32)
-        self.fillers = [self.id_of(character) for character in _FILLERS]
-        self.members = cache(self._members)
-
-    def _members(self, group: RhymeGroup) -> Ints:
-        ids = self.vocabulary.ids
-        return np.array([ids[c] for c in group.characters if c in ids and _is_usable(c)], dtype=np.int64)
-
-    def id_of(self, token: str) -> int:
-        ids = self.vocabulary.ids
-        return ids.get(token) or ids.get(simplified(token), self.vocabulary.specials.unk)
+_SHORTEST_QUOTATION = 5
 
 
 @dataclass(frozen=True)
-class _Slot:
+class Slot:
     """One step of the output."""
 
     line: int = -1
     place: int = -1
     forced: int | None = None
+    copies: int | None = None
+    """The step whose token it repeats."""
+
+    @property
+    def is_free(self) -> bool:
+        return self.forced is None and self.copies is None
 
 
 class VerseAutomaton:
-    def __init__(self, lexicon: Lexicon, plan: Plan, prompt: Sequence[str]) -> None:
-        self.lexicon, self.plan, self.outline = lexicon, plan, plan.outline
-        self._slots = [_Slot(forced=lexicon.id_of(token)) for token in prompt]
+    def __init__(self, lexicon: Lexicon, plan: Plan, brief: prompts.Brief, corpus: LineFingerprints) -> None:
+        self.lexicon, self.plan, self.outline, self.brief, self._corpus = lexicon, plan, plan.outline, brief, corpus
+        self.slots = [Slot(forced=lexicon.id_of(t)) for t in prompts.prompt(brief, plan.names, lexicon.vocabulary.ids)]
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
-        for line, (opening, length) in enumerate(zip(self.outline.openings, self.outline.lengths, strict=True)):
-            self.spans.append(slice(len(self._slots), len(self._slots) + length))
-            self._slots += [_Slot(line, place, lexicon.id_of(character)) for place, character in enumerate(opening)]
-            self._slots += [_Slot(line, place) for place in range(len(opening), length)]
-            self._slots.append(_Slot(forced=lexicon.id_of("，。"[line % 2])))
-        self._given = [slot.forced for slot in self._slots if slot.line >= 0 and slot.forced is not None]
+        self._given = self._with_echoes("".join(self.outline.given))
+        steps: list[int] = []
+        for number, (line, text) in enumerate(zip(plan.form.lines, plan.form.cut(self._given), strict=True)):
+            self.slots += [Slot(forced=lexicon.id_of(token)) for token in self._cue(number)]
+            self.spans.append(slice(len(self.slots), len(self.slots) + len(text)))
+            for place, character in enumerate(text):
+                source = plan.form.echoes.get(len(steps)) if character == BLANK else None
+                steps.append(len(self.slots))
+                forced = None if character == BLANK else lexicon.id_of(character)
+                self.slots.append(Slot(number, place, forced, None if source is None else steps[source]))
+            self.slots.append(Slot(forced=lexicon.id_of(line.mark if line.mark in lexicon.vocabulary.ids else "，")))
+        self.template = np.array([slot.forced or 0 for slot in self.slots])
+        """The forced ids, and 0 for the rest."""
+        self.first_choice = next((step for step, slot in enumerate(self.slots) if slot.is_free), -1)
+        self._tones = [tone_bits(self.outline.book.tones(text)) for text in plan.form.cut(self._given)]
+        self._patterns = [self._patterns_of(number) for number in range(len(self.spans))]
 
     def __len__(self) -> int:
-        return len(self._slots)
+        return len(self.slots)
 
     def lines(self, tokens: Sequence[int]) -> list[str]:
         """The finished lines, with the user's characters as they were given."""
+        token = self.lexicon.vocabulary.token
         return [
-            opening + self.lexicon.vocabulary.decode(tokens[span][len(opening) :])
-            for opening, span in zip(self.outline.openings, self.spans, strict=True)
+            "".join(token(own) if given == BLANK else given for given, own in zip(text, tokens[span], strict=True))
+            for text, span in zip(self.plan.form.cut(self._given), self.spans, strict=True)
             if span.stop <= len(tokens)
         ]
 
+    def slot(self, step: int) -> Slot:
+        return self.slots[step] if step < len(self.slots) else Slot(forced=self.lexicon.vocabulary.specials.eos)
+
     def restrict(self, written: Ints, bias: Floats) -> None:
-        step, eos = written.shape[1], self.lexicon.vocabulary.specials.eos
-        slot = self._slots[step] if step < len(self._slots) else _Slot(forced=eos)
-        if slot.forced is not None:
+        slot = self.slot(written.shape[1])
+        if not slot.is_free:
             bias[:] = -np.inf
-            bias[:, slot.forced] = 0
+            bias[np.arange(len(written)), slot.forced if slot.copies is None else written[:, slot.copies]] = 0
             return
         self._keep_tones(slot, written, bias)
-        self._discourage_repeats(slot, written, bias)
-        bias[:, self.lexicon.fillers] -= _FILLER
-        if slot.place == self.outline.lengths[slot.line] - 1:
+        self._keep_apart(slot, written, bias)
+        span = self.spans[slot.line]
+        if written.shape[1] == span.stop - 1:
             self._keep_rhyme(slot, written, bias)
-            self._avoid_corpus(slot, written, bias)
+        if self.template[written.shape[1] + 1 : span.stop].all() and span.stop - span.start >= _SHORTEST_QUOTATION:
+            self._avoid_corpus(span, written, bias)
         if slot.place == 0 and slot.line % 2 == 0 and slot.line >= self.outline.fewest_lines:
-            bias[:, eos] = 0
+            bias[:, self.lexicon.vocabulary.specials.eos] = 0
 
-    def _keep_tones(self, slot: _Slot, written: Ints, bias: Floats) -> None:
-        patterns = self.plan.patterns(slot.line)
-        if not patterns:
-            bias += self.lexicon.tone_bias[1, 1]
+    def _with_echoes(self, given: str) -> str:
+        """A character that is given in one of two like places is given in both."""
+        characters = list(given)
+        for place, source in [*self.plan.form.echoes.items()] * 2:
+            if BLANK in (characters[place], characters[source]):
+                characters[place] = characters[source] = max(characters[place], characters[source], key=BLANK.__ne__)
+        return "".join(characters)
+
+    def _cue(self, number: int) -> list[str]:
+        if self.plan.names[0] not in prompts.CUED_FORMS:
+            return []
+        rhyme = self.plan.rhymes.get(number)
+        length, known = len(self.plan.form.lines[number]), self.lexicon.vocabulary.ids
+        return prompts.cue(length, rhyme and rhyme_book("cilin").nearest(rhyme), known)
+
+    def _patterns_of(self, number: int) -> Ints:
+        """(patterns, length). A tone that a given character breaks is waived, and one that a repeat needs is added."""
+        patterns, span = np.array(list(map(tone_bits, self.plan.patterns(number)))), self.spans[number]
+        for echo in self.slots:
+            if echo.copies in range(span.start, span.stop):
+                needed = tone_bits(self.plan.patterns(echo.line)[0])[echo.place]
+                column = patterns[:, self.slots[echo.copies or 0].place]
+                column[column == ANY_TONE] = needed
+        tones = self._tones[number] & self.lexicon.ruled_tones(self.template[None, span])
+        return np.where(patterns & tones, patterns, ANY_TONE)
+
+    def _keep_tones(self, slot: Slot, written: Ints, bias: Floats) -> None:
+        lexicon, patterns, span, place = self.lexicon, self._patterns[slot.line], self.spans[slot.line], slot.place
+        line = np.tile(self.template[span], (len(written), 1))  # (rows, length)
+        line[:, :place] = written[:, span.start :]
+        tones = np.where(self.template[span], self._tones[slot.line], lexicon.tones[line]) & lexicon.ruled_tones(line)
+        alive = ((patterns & tones[:, None] > 0) | (patterns == ANY_TONE)).all(axis=2)  # (rows, patterns)
+        may = np.bitwise_or.reduce(alive * patterns[:, place], axis=1)  # (rows,)
+        allowed = lexicon.is_usable & (lexicon.tones & np.arange(ANY_TONE + 1)[:, None] > 0)
+        if any(other.copies == written.shape[1] for other in self.slots):  # its neighbours there may differ
+            allowed &= lexicon.tones != ANY_TONE
+        bias += np.where(allowed, 0, -np.inf).astype(np.float32)[may]
+        # A character of two tones has only one in some words.
+        rulings = lexicon.rulings
+        bias[:, self._unseen_words(slot)] = -np.inf
+        for start in (start for start in (place - 1, place) if 0 <= start < line.shape[1] - 1):
+            if start < place:
+                rows, words = rulings.after(line[:, start])
+            else:
+                words = np.flatnonzero(rulings.second == line[0, place + 1])
+                rows, words = np.arange(len(line)).repeat(len(words)), np.tile(words, len(line))
+            candidates = (rulings.second if start < place else rulings.first)[words]
+            pair = rulings.values[words] & tones[rows, start : start + 2]  # (words, 2)
+            pair[:, place - start] &= lexicon.tones[candidates]
+            fits = (alive[rows] & (pair[:, None] & patterns[:, start : start + 2] > 0).all(axis=2)).any(axis=1)
+            bias[rows[~fits], candidates[~fits]] = -np.inf
+
+    def _unseen_words(self, slot: Slot) -> list[int]:
+        """What would make such a word with a given neighbour that the model lacks, and so the rulings do."""
+        lexicon, ids = self.lexicon, self.template[self.spans[slot.line]]
+        found = []
+        for side, place in enumerate((slot.place - 1, slot.place + 1)):
+            if 0 <= place < len(ids) and ids[place] == lexicon.vocabulary.specials.unk:
+                neighbour = standard(self._given[self.plan.form.starts[slot.line] + place])
+                found += [lexicon.id_of(word[1 - side]) for word in lexicon.book.words if word[side] == neighbour]
+        return found
+
+    def _keep_apart(self, slot: Slot, written: Ints, bias: Floats) -> None:
+        """Parallel lines differ at each place, and the second line of a couplet has nothing of the first."""
+        rows, form = np.arange(len(written))[:, None], self.plan.form
+        known = np.c_[written, np.tile(self.template[written.shape[1] :], (len(written), 1))]
+        if form.name == couplets.NAME:
+            bias[rows, known[:, self.spans[0].start :]] -= _ALL_BUT_BANNED
+        for pair in form.parallel.items():
+            if slot.line in pair:
+                other = self.spans[sum(pair) - slot.line]
+                bias[rows, known[:, other][:, slot.place : slot.place + 1]] -= _ALL_BUT_BANNED
+
+    def _keep_rhyme(self, slot: Slot, written: Ints, bias: Floats) -> None:
+        if slot.line not in self.plan.rhymes:
             return
-        oblique = np.array([[tone == OBLIQUE for tone in pattern] for pattern in patterns], dtype=int)
-        given = len(self.outline.openings[slot.line])
-        chosen = written[:, self.spans[slot.line].start + given :]  # (rows, generated so far)
-        alive = self.lexicon.takes[oblique[:, given : slot.place], chosen[:, None]].all(axis=2)  # (rows, patterns)
-        next_tones = oblique[:, slot.place]
-        may: NDArray[np.int_] = np.array([alive[:, next_tones == tone].any(axis=1) for tone in (0, 1)], dtype=int)
-        bias += self.lexicon.tone_bias[may[0], may[1]]
-
-    def _discourage_repeats(self, slot: _Slot, written: Ints, bias: Floats) -> None:
-        rows, poem = np.arange(len(written))[:, None], written[:, self.spans[0].start :]
-        # A character may be doubled within a foot, but not across the pause after one.
-        starts_foot = slot.place % 2 == 0 and slot.place < self.outline.lengths[slot.line] - 1
-        earlier = poem if starts_foot else poem[:, :-1]
-        bias[rows, earlier] -= _REPEAT
-        bias[:, self._given] -= _REPEAT / 2  # heads that are still to come
-        bias[rows, poem[:, earlier.shape[1] :]] -= _DOUBLING
-        if self.plan.scheme and slot.line in forms.parallel_lines(len(self.spans)):
-            above = self.spans[slot.line - 1]
-            bias[rows, written[:, above][:, slot.place : slot.place + 1]] -= _ALL_BUT_BANNED
-
-    def _keep_rhyme(self, slot: _Slot, written: Ints, bias: Floats) -> None:
-        members, rhyming = self.lexicon.members(self.plan.rhyme), self.plan.rhyming_lines
-        if slot.line not in rhyming:
-            return
+        members = self.lexicon.members(self.plan.rhymes[slot.line])
         kept = bias[:, members]
         bias[:] = -np.inf
         bias[:, members] = kept
-        used = written[:, [self.spans[line].stop - 1 for line in rhyming if line < slot.line]]
-        bias[np.arange(len(written))[:, None], used] -= 3 * _ALL_BUT_BANNED
+        ends = np.array([self.spans[line].stop - 1 for line in self.plan.rhymes])
+        bias[np.arange(len(written))[:, None], written[:, ends[ends < written.shape[1]]]] -= 3 * _ALL_BUT_BANNED
+        bias[:, self.template[ends]] -= 3 * _ALL_BUT_BANNED
 
-    def _avoid_corpus(self, slot: _Slot, written: Ints, bias: Floats) -> None:
+    def _avoid_corpus(self, span: slice, written: Ints, bias: Floats) -> None:
+        """At a line's last free place."""
         points = self.lexicon.code_points
         allowed = np.flatnonzero((bias > -np.inf).any(axis=0))
-        starts = hash_rows(points[written[:, self.spans[slot.line].start :]])
-        bias[:, allowed] -= _ALL_BUT_BANNED * self.lexicon.corpus.holds(extend_hashes(starts[:, None], points[allowed]))
+        hashes = extend_hashes(hash_rows(points[written[:, span.start :]])[:, None], points[allowed])
+        for token in self.template[written.shape[1] + 1 : span.stop]:
+            hashes = extend_hashes(hashes, points[[token]])
+        bias[:, allowed] -= _ALL_BUT_BANNED * self._corpus.holds(hashes)

@@ -7,6 +7,8 @@ from nmtkit import limits, settings
 from nmtkit.errors import UsageError
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.settings import option, option_like
+from nmtkit.verse.prompts import Mood
+from nmtkit.verse.rhymes import BookName
 
 FormName = Literal["wujue", "qijue", "wulv", "qilv", "free"]
 HeadSpacing = Literal["couplet", "line"]
@@ -18,7 +20,7 @@ class PoemOptions:
     heads: HeadSpacing | None = option(None, "Default: couplet, if the heads fit.")
     start: str = option("", "Opening words to continue.")
     prefix: str = option("", "A title or lines that set the mood; not printed.")
-    form: FormName | None = option(None, "Default: five characters a line.")
+    form: FormName | None = option(None, "Default: five characters a line, or qijue for --about alone.")
     rhyme: str = option("", "Rhyme with this character.", metavar="CHAR")
     count: int = option(1, "How many poems to write.", "--count", "-n")
     traditional: bool | None = option(None, "Default: the script of your own characters.", "--traditional/--simplified")
@@ -27,8 +29,15 @@ class PoemOptions:
     temperature: float = option_like(SearchOptions, "temperature", 0.85)
     top_k: int = option_like(SearchOptions, "top_k", 40)
     top_p: float = option_like(SearchOptions, "top_p", 0.95)
-    candidates: int = option(128, "Drafts to choose from.")
+    candidates: int | None = option(None, "Drafts to choose from. Default: 128, or fewer of a long poem.")
     seed: int | None = option_like(SearchOptions, "seed", None)
+    about: str = option("", "A subject or occasion, in plain Chinese or keywords.")
+    mood: Mood | None = option(None, "Default: warm, unless the subject or your own lines say otherwise.")
+    fill: str = option("", "A poem with _ for each character to write.", metavar="TEMPLATE")
+    tune: str = option("", "Write a 词 to this tune, or check one against it.", metavar="NAME")
+    couplet: str | None = option(None, "Match this line. With no line, write both.", metavar="[LINE]")
+    rhyme_book: BookName | None = option(None, "Default: cilin for 词, and pingshui for the rest.")
+    title: bool = option(False, "Begin the text with a title.")
 
     def __post_init__(self) -> None:
         settings.require_range(self, "candidates beam", 1, limits.BEAM)
@@ -38,3 +47,9 @@ class PoemOptions:
             raise UsageError("--heads needs --acrostic")
         if self.beam and self.search == "sample":
             raise UsageError("--beam does not apply to --search sample")
+        if self.tune and (self.form or self.couplet is not None):
+            raise UsageError("--tune sets the form, so --form and --couplet do not apply")
+        if self.couplet is not None and (self.rhyme or self.start):
+            raise UsageError("--rhyme and --start do not apply to --couplet")
+        if self.fill and self.start:
+            raise UsageError("--fill has the opening too, so --start does not apply")

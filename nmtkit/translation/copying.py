@@ -47,7 +47,8 @@ _BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3"
 # Over a text's character classes: see `Alphabet`.
 _STRANGE = re.compile(
-    r"(?P<aside>d?j*e[ej]*|dj+)|(?P<number>s+d(?:[d.]*d)?s*|(?<![d.])d(?:[d.]*d)?s+)|s+|(?<![lL])l*L[lLj]*(?: +L++(?![lj]))*"
+    r"(?P<aside>d?j*e[ej]*|dj+)|(?P<number>s+d(?:[d.]*d)?s*|(?<![d.])d(?:[d.]*d)?s+)"
+    r"|s+|(?<![lL])l*L[lLj]*(?: +L++(?![lj]))*"
 )
 
 

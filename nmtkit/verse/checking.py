@@ -1,123 +1,188 @@
-"""Which rules of regulated verse a poem keeps."""
+"""Which form a poem is in, and which of that form's rules it keeps."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from dataclasses import replace
+from itertools import accumulate
 
-from nmtkit.verse import forms
-from nmtkit.verse.rhymes import RhymeGroup, groups_of, rhymes_in, tones_of
+from nmtkit.verse import couplets, forms, metre
+from nmtkit.verse.faults import Fault, Verdict
+from nmtkit.verse.forms import Form
+from nmtkit.verse.punctuation import verse_lines
+from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE, BookName, RhymeBook, RhymeGroup, rhyme_book
+from nmtkit.verse.spelling import standard
+from nmtkit.verse.tunes import Tune, all_tunes, find_tune
 
-
-@dataclass(frozen=True)
-class Fault:
-    rule: Literal["shape", "tone", "rhyme"]
-    line: int | None
-    """From 1."""
-    message: str
-
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.message}" if self.line else self.message
+_FUNCTION_WORDS = "之乎者也而以于其矣焉"
+_SHARED_BREAKS = 0.8  # editors punctuate one tune in several ways
 
 
-@dataclass(frozen=True)
-class Verdict:
-    lines: list[str]
-    form: str | None
-    scheme: str | None
-    rhyme: RhymeGroup | None
-    faults: list[Fault]
-
-    @property
-    def tones(self) -> list[str]:
-        """平 or 仄 for each character; 中 where it reads both ways, and ？ where the table lacks it."""
-        return ["".join(map(_mark, line)) for line in self.lines]
-
-    @property
-    def remarks(self) -> list[str]:
-        """Parallelism is a matter of word classes, which a table cannot judge; only repeats are noted."""
-        return [
-            f"lines {line} and {line + 1} should be parallel, but both have {mine} at place {place}"
-            for line in (forms.parallel_lines(len(self.lines)) if self.form else ())
-            for place, (mine, theirs) in enumerate(zip(self.lines[line], self.lines[line - 1], strict=False), 1)
-            if mine == theirs
-        ]
+def check_text(text: str, title: str = "", tune: Tune | None = None, book: BookName | None = None) -> Verdict:
+    """A poem as it is printed. A title that names a tune is believed if the length agrees, or nothing else fits."""
+    lines = verse_lines(text)
+    if tune or not (named := find_tune(title)):
+        return check(lines, tune, book)
+    if any(form.size == len("".join(lines)) for form in named.to_check):
+        return check(lines, named, book)
+    verdict = check(lines, None, book)
+    return verdict if verdict.form else check(lines, named, book)
 
 
-def _mark(character: str) -> str:
-    if not groups_of(character):
-        return "？"
-    return tones_of(character) if len(tones_of(character)) == 1 else "中"
+def check(lines: Sequence[str], tune: Tune | None = None, book: BookName | None = None) -> Verdict:
+    """Judge a poem as the form that it comes closest to. 词 follow 词林正韵 by default, and the rest Pingshui."""
+    lines, lengths = list(lines), list(map(len, lines))
+    if tune:
+        return _as_tune(lines, tune, rhyme_book(book or "cilin"))
+    length = Counter(lengths).most_common(1)[0][0] if lines else 0
+    chosen, is_even = rhyme_book(book or "pingshui"), lengths.count(length) == len(lines)
+    is_regular = forms.form_name(len(lines), length) is not None
+    if not (is_regular and is_even) and (found := _recognised(lines, rhyme_book(book or "cilin"))):
+        return found
+    if is_regular and lengths.count(length) >= 0.75 * len(lines):
+        if all(chosen.tones(line)[-1] == OBLIQUE for line in lines[1::2]) or _rhymes_obliquely(lines, chosen):
+            return _as_ancient(lines, length, chosen, rhyme_book("xinyun" if book == "xinyun" else "cilin"))
+        return _as_regulated(lines, length, chosen)
+    half = len(lines) // 2
+    if half and lengths[:half] == lengths[half:] and (half == 1 or not is_even):
+        return _as_couplet(lines, chosen)
+    shape = f"{len(lines)} lines of {length} characters" if is_even else f"{len(lines)} lines of several lengths"
+    wanted = "regulated verse has 4, 8 or more lines, in couplets, of 5 or 7, and no known tune has this shape"
+    rhyme = _main_rhyme([line[-1] for line in lines[1::2]], chosen)
+    return Verdict(lines, _marked(lines, chosen), None, None, rhyme, [Fault("shape", None, f"{shape}; {wanted}")], [])
 
 
-def check(lines: Sequence[str]) -> Verdict:
-    """Judge a poem by the scheme that it comes closest to."""
-    lines = list(lines)
-    length = Counter(map(len, lines)).most_common(1)[0][0] if lines else 0
-    form = forms.form_name(len(lines), length)
+def check_form(texts: Sequence[str], form: Form, book: RhymeBook) -> Verdict:
+    """`texts` has one for each of the form's lines, of the right length."""
+    numbers = [1, *(1 + n for n in accumulate(line.mark != forms.PAUSE for line in form.lines))]
     faults = [
-        Fault("shape", number, f"{len(line)} characters, where the others have {length}")
-        for number, line in enumerate(lines, 1)
+        metre.off_pattern(text, tones, line.patterns, number)
+        for text, line, number in zip(texts, form.lines, numbers, strict=False)
+        if forms.misfits(tones := book.tones(text), forms.closest_patterns(tones, line.patterns)[0])
+    ]
+    rhymes = []
+    for label in dict.fromkeys(line.rhyme for line in form.lines if line.rhyme is not None):
+        own = [n for n, line in enumerate(form.lines) if line.rhyme == label]
+        rhymes.append(_main_rhyme([texts[n][-1] for n in own], book, form.lines[own[0]].ending))
+        fresh = [n for n in own if form.starts[n] + len(texts[n]) - 1 not in form.echoes]
+        faults += _rhyme_faults({numbers[n]: texts[n][-1] for n in fresh}, rhymes[-1], book, any_tone=True)
+    whole, owners = "".join(texts), [number for number, text in zip(numbers, texts, strict=False) for _ in text]
+    remarks = [
+        f"line {owners[place]} usually repeats {whole[source]}, where it has {whole[place]}"
+        for place, source in form.echoes.items()
+        if whole[place] != whole[source]
+    ]
+    faults.sort(key=lambda fault: fault.line or 0)
+    marked = form.shown(_marked(texts, book))
+    return Verdict(form.shown(texts), marked, form.name, None, next(iter(rhymes), None), faults, remarks)
+
+
+def _marked(lines: Sequence[str], book: RhymeBook) -> list[str]:
+    return [
+        "".join(tone if book.groups_of(c) else "？" for c, tone in zip(line, book.tones(line), strict=True))
+        for line in lines
+    ]
+
+
+def _main_rhyme(endings: Sequence[str], book: RhymeBook, tone: str = EITHER, opening: str = "") -> RhymeGroup | None:
+    """The group, of the wanted tone if it can be, that most endings are in. The opening line breaks a tie."""
+    votes = Counter(group for ending in endings for group in book.groups_of(ending))
+    first = book.groups_of(opening[-1]) if opening else ()
+
+    def merit(group: RhymeGroup) -> tuple[bool, int, bool, bool]:
+        return tone in (EITHER, LEVEL if group.is_level else OBLIQUE), votes[group], group in first, group.is_level
+
+    return max(votes, key=merit, default=None)
+
+
+def _rhyme_faults(
+    endings: dict[int, str], rhyme: RhymeGroup | None, book: RhymeBook, any_tone: bool = False
+) -> Iterator[Fault]:
+    """`endings` are by line number. With `any_tone`, a group's level and oblique halves rhyme (叶韵)."""
+    used = set()
+    for number, last in endings.items():
+        if standard(last) in used:
+            yield Fault("rhyme", number, f"the rhyme {last} is used twice", "重韵")
+        used.add(standard(last))
+        groups = book.groups_of(last)
+        if not rhyme or not groups or (number == 1 and any(map(rhyme.neighbours, groups))):
+            continue
+        if not any(group is rhyme or (any_tone and group.name == rhyme.name) for group in groups):
+            yield Fault("rhyme", number, f"{last} is not in the rhyme group {rhyme.name}", "出韵")
+
+
+def _uneven(lines: Sequence[str], wanted: Sequence[int]) -> list[Fault]:
+    return [
+        Fault("shape", number, f"{len(line)} characters, where it should have {length}")
+        for number, (line, length) in enumerate(zip(lines, wanted, strict=True), 1)
         if len(line) != length
     ]
-    if form is None:
-        wanted = "regulated verse has 4, 8 or more lines, in couplets, of 5 or 7"
-        faults.insert(0, Fault("shape", None, f"{len(lines)} lines of {length} characters; {wanted}"))
-    rhyme = main_rhyme(lines, level_only=form is not None)
-    if length not in (5, 7):
-        return Verdict(lines, None, None, rhyme, faults)
-    tones = [tuple(map(tones_of, line)) for line in lines]
-    judged = {s: (_off_tone(tones, s), list(_rhyme_faults(lines, s, rhyme))) for s in forms.SCHEMES}
-    scheme = min(judged, key=lambda scheme: len(judged[scheme][0]) + len(judged[scheme][1]))
-    off_tone, off_rhyme = judged[scheme]
-    faults += [_tone_fault(lines[index], index, scheme) for index in off_tone]
-    return Verdict(lines, form, scheme, rhyme, faults + off_rhyme)
 
 
-def main_rhyme(lines: Sequence[str], level_only: bool = False) -> RhymeGroup | None:
-    """The group that most even lines end in; the first line breaks a tie."""
-    votes = Counter(group for line in lines[1::2] for group in groups_of(line[-1]))
-    opening = groups_of(lines[0][-1]) if lines else ()
-    return max(votes, key=lambda g: (g.is_level and level_only, votes[g], g.is_level, g in opening), default=None)
-
-
-@lru_cache(maxsize=1 << 16)
-def _fits(tones: tuple[str, ...], kind: str) -> bool:
-    options = forms.patterns(kind, len(tones))
-    return not options or any(all(map(str.__contains__, tones, pattern)) for pattern in options)
-
-
-def _off_tone(tones: list[tuple[str, ...]], scheme: str) -> list[int]:
-    """The lines that fit no pattern of their type, and are not repaired by the next."""
-
-    def is_repaired(index: int) -> bool:
-        return index + 1 < len(tones) and _fits(tones[index], "a") and _fits(tones[index + 1], "b")
-
-    kinds = (forms.line_type(scheme, index) for index in range(len(tones)))
-    return [
-        index
-        for index, kind in enumerate(kinds)
-        if not _fits(tones[index], kind) and not (kind == "A" and is_repaired(index))
+def _as_regulated(lines: list[str], length: int, book: RhymeBook) -> Verdict:
+    tones = [book.tones(line) if len(line) == length else EITHER * length for line in lines]
+    rhyme = _main_rhyme([line[-1] for line in lines[1::2]], book, LEVEL, lines[0])
+    opens_in_rhyme = rhyme is not None and any(map(rhyme.neighbours, book.groups_of(lines[0][-1])))
+    first = {LEVEL: "BD", OBLIQUE: "AC"}.get(tones[0][-1], "ABCD" if opens_in_rhyme else "AC")
+    kinds = metre.line_types(tones, first)
+    faults = _uneven(lines, [length] * len(lines)) + list(metre.tone_faults(lines, tones, kinds))
+    faults += _rhyme_faults({n + 1: lines[n][-1] for n, kind in enumerate(kinds) if kind in "BD"}, rhyme, book)
+    form = forms.regulated(next(s for s in forms.SCHEMES if s[0] == kinds[0]), (length,) * len(lines))
+    # Parallelism is a matter of word classes, which a table cannot judge; only repeats are noted.
+    remarks = [
+        f"lines {above + 1} and {below + 1} should be parallel, but both have {mine} at place {place}"
+        for below, above in form.parallel.items()
+        for place, (mine, theirs) in enumerate(zip(lines[below], lines[above], strict=False), 1)
+        if mine == theirs
     ]
+    return Verdict(lines, _marked(lines, book), form.name, form.scheme, rhyme, faults, remarks)
 
 
-def _tone_fault(line: str, index: int, scheme: str) -> Fault:
-    pattern = forms.closest_patterns(line, forms.line_type(scheme, index), len(line))[0]
-    wrong = (f"{line[place]} should be {pattern[place]}" for place in forms.misfits(line, pattern))
-    return Fault("tone", index + 1, f"the tones break {pattern}: {', '.join(wrong)}")
+def _rhymes_obliquely(lines: Sequence[str], book: RhymeBook) -> bool:
+    shared = set.intersection(*(set(book.groups_of(line[-1])) for line in lines[1::2]))
+    return bool(shared) and not any(group.is_level for group in shared)
 
 
-def _rhyme_faults(lines: list[str], scheme: str, rhyme: RhymeGroup | None) -> Iterator[Fault]:
-    used = set()
-    for index in forms.rhyming_lines(scheme, len(lines)):
-        last = lines[index][-1]
-        if last in used:
-            yield Fault("rhyme", index + 1, f"the rhyme {last} is used twice")
-        used.add(last)
-        if rhyme is None or (index == 0 and any(map(rhyme.neighbours, groups_of(last)))):
-            continue
-        if not rhymes_in(last, rhyme):
-            yield Fault("rhyme", index + 1, f"{last} is not in the rhyme group {rhyme.name}")
-        elif not rhyme.is_level:
-            yield Fault("rhyme", index + 1, f"{last} is not a level-tone rhyme")
+def _as_ancient(lines: list[str], length: int, book: RhymeBook, wide: RhymeBook) -> Verdict:
+    """Oblique rhymes mark the ancient style (古体), whose tones are free and whose groups are the `wide` ones."""
+    endings = {number: lines[number - 1][-1] for number in range(2, len(lines) + 1, 2)}
+    rhyme = _main_rhyme(list(endings.values()), book, OBLIQUE, lines[0])
+    faults = _uneven(lines, [length] * len(lines))
+    faults += _rhyme_faults(endings, _main_rhyme(list(endings.values()), wide, OBLIQUE), wide)
+    return Verdict(lines, _marked(lines, book), "gujue" if len(lines) == 4 else "gushi", None, rhyme, faults, [])
+
+
+def _as_couplet(lines: list[str], book: RhymeBook) -> Verdict:
+    half = len(lines) // 2
+    verdict = check_form(lines, couplets.answering(lines[:half], book), book)
+    faults = list(verdict.faults)
+    if book.tones(lines[half - 1])[-1] == LEVEL:
+        faults.insert(
+            0, Fault("tone", half, f"the first line should end in 仄, and {lines[half - 1][-1]} is 平", "出律")
+        )
+    first, second = standard("".join(lines[:half])), standard("".join(lines[half:]))
+    shared = [f"both lines have {c}" for c in dict.fromkeys(second) if c in first and c not in _FUNCTION_WORDS]
+    return replace(verdict, faults=faults, remarks=verdict.remarks + shared)
+
+
+def _as_tune(lines: list[str], tune: Tune, book: RhymeBook) -> Verdict:
+    text, variants = "".join(lines), tune.to_check
+    if verdicts := [check_form(form.cut(text), form, book) for form in variants if form.size == len(text)]:
+        return min(verdicts, key=lambda verdict: len(verdict.faults))
+    form = min(variants, key=lambda form: abs(form.size - len(text)))
+    wanted = list(map(len, form.shown(form.cut("_" * form.size))))
+    whole = Fault("shape", None, f"{len(text)} characters, where {form.name} has {form.size}")
+    faults = _uneven(lines, wanted) if len(lines) == len(wanted) else []
+    return Verdict(lines, _marked(lines, book), form.name, None, None, faults if 0 < len(faults) < 4 else [whole], [])
+
+
+def _recognised(lines: list[str], book: RhymeBook) -> Verdict | None:
+    """As a tune of the same length, whose lines break where these do."""
+    text, breaks = "".join(lines), set(accumulate(map(len, lines)))
+    verdicts = []
+    for form in (form for tune in all_tunes() for form in tune.to_check if form.size == len(text)):
+        possible = set(accumulate(map(len, form.lines)))
+        needed = set(accumulate(map(len, form.shown(form.cut(text)))))
+        if len(breaks & possible) >= _SHARED_BREAKS * len(breaks | needed):
+            verdicts.append(check_form(form.cut(text), form, book))
+    best = min(verdicts, key=lambda verdict: len(verdict.faults), default=None)
+    return best if best and len(best.faults) <= len(lines) / 2 else None

@@ -1,9 +1,11 @@
-"""The forms of regulated verse (近体诗) and their tone patterns, after Wang Li."""
+"""Forms as data, which drive both writing and checking; and those of regulated verse (近体诗), after Wang Li."""
 
-import re
-from functools import cache
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
 
-from nmtkit.verse.rhymes import LEVEL, OBLIQUE, tones_of
+from nmtkit.verse.punctuation import PAUSE, punctuate, split_lines  # noqa: F401 (0.1 had the last two here)
+from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE
 
 FORMS = {"wujue": (4, 5), "qijue": (4, 7), "wulv": (8, 5), "qilv": (8, 7)}
 """Lines, and characters in each."""
@@ -11,18 +13,64 @@ LONG_FORMS = {5: "wupai", 7: "qipai"}
 """排律 carries the scheme on past eight lines."""
 SCHEMES = ("ABCD", "DBCD", "CDAB", "BDAB")
 """The types of the first four lines."""
+OPPOSITE = {LEVEL: OBLIQUE, OBLIQUE: LEVEL, EITHER: EITHER}
 
 _PATTERNS = {
-    "A": ("仄仄平平仄", "平仄平平仄", "仄仄仄平仄", "平仄仄平仄"),
-    "B": ("平平仄仄平", "平平平仄平", "仄平平仄平"),
-    "C": ("平平平仄仄", "仄平平仄仄", "平平仄仄仄", "平平仄平仄"),
-    "D": ("仄仄仄平平", "平仄仄平平"),
+    "A": ("中仄中平仄",),
+    "B": ("平平中仄平", "仄平平仄平"),
+    "C": ("中平平仄仄", "平平仄仄仄", "平平仄平仄"),
+    "D": ("中仄仄平平",),
     # The repair (拗救): an A with an oblique fourth character, then a B with a level third.
-    "a": ("仄仄平仄仄", "平仄平仄仄", "仄仄仄仄仄", "平仄仄仄仄"),
-    "b": ("平平平仄平", "仄平平仄平"),
+    "a": ("中仄中仄仄",),
+    "b": ("中平平仄平",),
 }
-_LINE_BREAK = re.compile(r"[\s，。？！；：、,.?!;:｡､/|]+")
-_QUOTES = re.compile("[“”‘’\"'「」『』《》…—]")
+
+
+@dataclass(frozen=True)
+class Line:
+    patterns: tuple[str, ...]
+    """It must fit one: 平, 仄 or 中 for each character."""
+    rhyme: int | None = None
+    """Lines with one number rhyme together."""
+    mark: str = "，"
+    """What follows it. After a PAUSE, the next counts as the same line when the poem is shown."""
+
+    def __len__(self) -> int:
+        return len(self.patterns[0])
+
+    @property
+    def ending(self) -> str:
+        return self.patterns[0][-1]
+
+
+@dataclass(frozen=True)
+class Form:
+    name: str
+    lines: tuple[Line, ...]
+    scheme: str | None = None
+    parallel: Mapping[int, int] = field(default_factory=dict)
+    """For a line that must be parallel (对仗) to an earlier one, that one."""
+    echoes: Mapping[int, int] = field(default_factory=dict)
+    """For a character that must repeat an earlier one, that one. Both count from the start of the poem."""
+    stanzas: tuple[int, ...] = ()
+    """The lines that follow a break."""
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.lines))
+
+    @property
+    def starts(self) -> list[int]:
+        """Each line's first character, counted from the start of the poem."""
+        return [sum(map(len, self.lines[:number])) for number in range(len(self.lines))]
+
+    def cut(self, text: str) -> list[str]:
+        return [text[start : start + len(line)] for start, line in zip(self.starts, self.lines, strict=True)]
+
+    def shown(self, texts: Sequence[str]) -> list[str]:
+        """One text for each line, with those that only a pause parts made one."""
+        parted = (text + "\n" * (line.mark != PAUSE) for text, line in zip(texts, self.lines, strict=False))
+        return "".join(parted).split()
 
 
 def form_name(lines: int, length: int) -> str | None:
@@ -31,44 +79,42 @@ def form_name(lines: int, length: int) -> str | None:
     return next((name for name, shape in FORMS.items() if shape == (lines, length)), None)
 
 
-@cache
 def line_type(scheme: str, line: int) -> str:
     """After the first line, the types run round A, B, C, D."""
     return scheme[0] if line == 0 else "ABCD"[("ABCD".index(scheme[1]) + line - 1) % 4]
 
 
-def rhyming_lines(scheme: str, lines: int) -> list[int]:
-    return [line for line in range(lines) if line_type(scheme, line) in "BD"]
-
-
-def parallel_lines(lines: int) -> range:
-    """The second line of each middle couplet."""
-    return range(3, lines - 2, 2) if lines >= 8 else range(0)
-
-
 @cache
 def patterns(kind: str, length: int) -> tuple[str, ...]:
-    if length != 7:
-        return _PATTERNS[kind] if length == 5 else ()
-    opposite = {LEVEL: OBLIQUE, OBLIQUE: LEVEL}
-    return tuple(first + opposite[rest[1]] + rest for rest in _PATTERNS[kind] for first in (LEVEL, OBLIQUE))
+    """A line of neither 5 nor 7 characters has no rule."""
+    if length == 7:
+        return tuple(EITHER + OPPOSITE[rest[1]] + rest for rest in _PATTERNS[kind])
+    return _PATTERNS[kind] if length == 5 else (EITHER * length,)
 
 
-def misfits(text: str, pattern: str) -> list[int]:
-    """The places where `text`, perhaps only the start of a line, cannot take the pattern's tone."""
-    return [place for place, (c, tone) in enumerate(zip(text, pattern, strict=False)) if tone not in tones_of(c)]
+@lru_cache(maxsize=256)
+def regulated(scheme: str, lengths: tuple[int, ...]) -> Form:
+    kinds = [line_type(scheme, number) for number in range(len(lengths))]
+    lines = tuple(
+        Line(patterns(kind, length), 0 if kind in "BD" else None, "，。"[number % 2])
+        for number, (kind, length) in enumerate(zip(kinds, lengths, strict=True))
+    )
+    middle = range(3, len(lines) - 2, 2) if len(lines) >= 8 else ()
+    name = form_name(len(lines), lengths[-1]) or "free"
+    return Form(name, lines, scheme, {second: second - 1 for second in middle})
 
 
-def closest_patterns(text: str, kind: str, length: int) -> list[str]:
-    counts = {pattern: len(misfits(text, pattern)) for pattern in patterns(kind, length)}
-    fewest = min(counts.values(), default=0)
-    return [pattern for pattern, count in counts.items() if count == fewest]
+def unregulated(name: str, lengths: Sequence[int]) -> Form:
+    """Even lines rhyme, and tones are free."""
+    lines = (Line((EITHER * length,), 0 if n % 2 else None, "，。"[n % 2]) for n, length in enumerate(lengths))
+    return Form(name, tuple(lines))
 
 
-def split_lines(text: str) -> list[str]:
-    """Verse lines, without punctuation of any width."""
-    return [line for line in _LINE_BREAK.split(_QUOTES.sub("", text)) if line]
+@lru_cache(maxsize=1 << 16)
+def misfits(tones: str, pattern: str) -> tuple[int, ...]:
+    return tuple(place for place, pair in enumerate(zip(tones, pattern, strict=True)) if {*pair} == {LEVEL, OBLIQUE})
 
 
-def punctuate(lines: list[str]) -> list[str]:
-    return [line + "，。"[number % 2 or number == len(lines) - 1] for number, line in enumerate(lines)]
+def closest_patterns(tones: str, options: Sequence[str]) -> list[str]:
+    counts = [len(misfits(tones, pattern)) for pattern in options]
+    return [pattern for pattern, count in zip(options, counts, strict=True) if count == min(counts)]

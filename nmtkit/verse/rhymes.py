@@ -1,14 +1,21 @@
-"""The Pingshui table (平水韵): each character's rhyme groups, and through them its tones."""
+"""Rhyme books: each character's rhyme groups, and the tones that it takes in a line."""
 
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from nmtkit.text.chinese import simplified
+from nmtkit.verse.spelling import standard
 
-TABLE = Path(__file__).with_name("pingshui.json")
-LEVEL, OBLIQUE = "平", "仄"
+TABLES = Path(__file__).with_name("tables")
+TABLE = TABLES / "pingshui.json"
+LEVEL, OBLIQUE, EITHER = "平", "仄", "中"
+
+BookName = Literal["pingshui", "cilin", "xinyun"]
+"""平水韵, 词林正韵 and 中华新韵."""
 
 _NEIGHBOURS = ("东冬", "江阳", "支微齐", "鱼虞", "佳灰", "真文元", "元寒删先", "萧肴豪", "歌麻", "庚青蒸", "覃盐咸")
 
@@ -16,9 +23,9 @@ _NEIGHBOURS = ("东冬", "江阳", "支微齐", "鱼虞", "佳灰", "真文元",
 @dataclass(frozen=True, eq=False)
 class RhymeGroup:
     name: str
-    """The character that it is known by, such as 东."""
+    """Such as 东 or 第一部. Outside Pingshui, a level and an oblique group share each name."""
     tone: str
-    """平, 上, 去 or 入."""
+    """平, 上, 去, 入, or 仄 where the book does not part the oblique tones."""
     characters: str
 
     @property
@@ -30,37 +37,94 @@ class RhymeGroup:
         return other is self or any(self.name in near and other.name in near for near in _NEIGHBOURS)
 
 
+class RhymeBook:
+    def __init__(self, groups: Iterable[RhymeGroup], usual: Mapping[str, str], words: Mapping[str, str]) -> None:
+        """`usual` is the tone of a character whose other readings are rare.
+
+        `words` settles such characters in context: for two characters, a tone each, or ？ for no ruling.
+        """
+        self.groups, self.words, self._usual = tuple(groups), words, usual
+        self._index: dict[str, tuple[RhymeGroup, ...]] = {}
+        for group in self.groups:
+            for character in group.characters:
+                self._index[character] = (*self._index.get(character, ()), group)
+        self.groups_of = cache(self._groups_of)
+        self._listed_tone = cache(self._listed)
+        self.tone_of = cache(self._tone_of)
+
+    def _groups_of(self, character: str) -> tuple[RhymeGroup, ...]:
+        """Empty for a character that the book lacks. A variant is looked up by its standard form."""
+        return self._index.get(character) or self._index.get(standard(character), ())
+
+    def _listed(self, character: str) -> str:
+        tones = {LEVEL if group.is_level else OBLIQUE for group in self.groups_of(character)}
+        return tones.pop() if len(tones) == 1 else EITHER
+
+    def _tone_of(self, character: str) -> str:
+        """Out of context: 平, 仄, or 中 if both are common or the book lacks the character."""
+        listed = self._listed_tone(character)
+        return self._usual.get(simplified(character), EITHER) if listed == EITHER else listed
+
+    def tones(self, line: str) -> str:
+        """For each character, in the context of its neighbours."""
+        tones = list(map(self.tone_of, line))
+        doubtful = [place for place, character in enumerate(line) if self._listed_tone(character) == EITHER]
+        spelt = simplified(line) if doubtful else line
+        for place in doubtful:
+            before, after = spelt[max(0, place - 1) : place + 1], spelt[place : place + 2]
+            rulings = {self.words.get(before, "？？")[1], self.words.get(after, "？？")[0]} - {"？"}
+            if rulings:
+                tones[place] = rulings.pop() if len(rulings) == 1 else EITHER
+        return "".join(tones)
+
+    def rhymes_in(self, character: str, group: RhymeGroup) -> bool:
+        """A character that the book lacks is given the benefit of the doubt."""
+        return group in (self.groups_of(character) or (group,))
+
+    def nearest(self, other: RhymeGroup) -> RhymeGroup:
+        """The group that shares most characters with one from another book."""
+        if other in self.groups:
+            return other
+        members = set(other.characters)
+        alike = (group for group in self.groups if group.is_level == other.is_level)
+        return max(alike, key=lambda group: len(members.intersection(group.characters)))
+
+
+def rhyme_book(name: BookName = "pingshui") -> RhymeBook:
+    return _load(name)  # one object however it is asked for, since groups compare by identity
+
+
 @cache
+def _load(name: BookName) -> RhymeBook:
+    def read(stem: str) -> dict[str, dict[str, str]]:
+        return json.loads((TABLES / f"{stem}.json").read_text(encoding="utf-8"))
+
+    table = read(name)
+    readings = read("pingshui") if name == "cilin" else table  # 词林正韵 only regroups Pingshui's characters
+    usual = {character: tone for tone, characters in readings["usual"].items() for character in characters}
+    words = {word: tones for tones, listed in readings["words"].items() for word in listed.split()}
+    return RhymeBook((RhymeGroup(*group) for group in table["groups"]), usual, words)
+
+
+# Shortcuts to the Pingshui book.
+
+
 def all_groups() -> tuple[RhymeGroup, ...]:
-    return tuple(RhymeGroup(*group) for group in json.loads(TABLE.read_text(encoding="utf-8"))["groups"])
+    return rhyme_book().groups
 
 
-@cache
-def _index() -> dict[str, tuple[RhymeGroup, ...]]:
-    index: dict[str, tuple[RhymeGroup, ...]] = {}
-    for group in all_groups():
-        for character in group.characters:
-            index[character] = (*index.get(character, ()), group)
-    return index
+def groups_of(character: str) -> tuple[RhymeGroup, ...]:
+    return rhyme_book().groups_of(character)
 
 
 def is_listed(character: str) -> bool:
-    return character in _index()
+    return bool(groups_of(character))
 
 
-@cache
-def groups_of(character: str) -> tuple[RhymeGroup, ...]:
-    """Empty for a character that the table lacks. A variant form is looked up by its simplified one."""
-    return _index().get(character) or _index().get(simplified(character), ())
-
-
-@cache
 def tones_of(character: str) -> str:
-    """平, 仄, or both: for a character with several readings, and for one that the table lacks."""
-    levels = {group.is_level for group in groups_of(character)} or {True, False}
-    return LEVEL * (True in levels) + OBLIQUE * (False in levels)
+    """平, 仄, or both."""
+    return rhyme_book().tone_of(character).replace(EITHER, LEVEL + OBLIQUE)
 
 
 def rhymes_in(character: str, group: RhymeGroup) -> bool:
-    """A character that the table lacks is given the benefit of the doubt."""
-    return group in (groups_of(character) or (group,))
+    return rhyme_book().rhymes_in(character, group)

@@ -1,0 +1,37 @@
+"""What the checker finds."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from nmtkit.verse.rhymes import RhymeGroup
+
+RuleName = Literal["孤平", "三平尾", "失对", "失粘", "出律", "出韵", "重韵"]
+
+
+@dataclass(frozen=True)
+class Fault:
+    rule: Literal["shape", "tone", "rhyme"]
+    line: int | None
+    """From 1."""
+    message: str
+    name: RuleName | None = None
+
+    def __str__(self) -> str:
+        return f"line {self.line}: " * bool(self.line) + f"{self.name}: " * bool(self.name) + self.message
+
+
+@dataclass(frozen=True)
+class Verdict:
+    lines: list[str]
+    tones: list[str]
+    """平 or 仄 for each character; 中 where it reads both ways, and ？ where the rhyme book lacks it."""
+    form: str | None
+    scheme: str | None
+    rhyme: RhymeGroup | None
+    """The first, in a 词 that changes rhyme."""
+    faults: list[Fault]
+    remarks: list[str]
+
+    @property
+    def rules(self) -> list[RuleName]:
+        return list(dict.fromkeys(fault.name for fault in self.faults if fault.name))
