@@ -1,16 +1,39 @@
 """The same weights in CTranslate2's format."""
 
 import ctranslate2
+import numpy as np
 from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
+from ctranslate2.specs.transformer_spec import PositionEncoderSpec
+
+from nmtkit.positions import sinusoids
 
 
-def export(folder, destination):
+def add_sinusoids(stack, settings):
+    """CTranslate2 adds sinusoids only if its first layer has no rotary positions, so a tiny idle one goes first."""
+    is_decoder, width, inner = hasattr(stack, "projection"), settings.width, 4 * settings.heads
+    idle = (TransformerDecoderSpec if is_decoder else TransformerEncoderSpec)(1, settings.heads, head_dim=4).layer[0]
+    shapes = [
+        (idle.self_attention, idle.self_attention.linear, [3 * inner]),
+        (idle.ffn, (idle.ffn.linear_0, idle.ffn.linear_1), [inner]),
+    ]
+    shapes += [(idle.attention, idle.attention.linear, [inner, 2 * inner])] if is_decoder else []
+    for sublayer, linears, outputs in shapes:
+        sublayer.layer_norm.gamma, sublayer.layer_norm.beta = np.ones(width, "float32"), np.zeros(width, "float32")
+        for linear, shape in zip(linears, [*((size, width) for size in outputs), (width, inner)], strict=True):
+            linear.weight = np.zeros(shape, "float32")
+    stack.layer.insert(0, idle)
+    stack.position_encodings = PositionEncoderSpec()
+    stack.position_encodings.encodings = sinusoids(1024, width) * settings.sinusoidal
+
+
+def export(folder, destination, with_idle_layer=False):
+    """`with_idle_layer` gives one to a model that needs none, which shows what it costs."""
     if name := folder.config.provenance.get("imported_from"):
         ctranslate2.converters.TransformersConverter(name).convert(str(destination), quantization="int8", force=True)
         return
     settings, weights = folder.config.network_settings, folder.weights()
-    if (settings.positions, settings.activation, settings.gated, settings.bias) != ("rotary", "relu", False, False):
-        raise SystemExit("only a plain model trained with --set positions=rotary can be exported")
+    if not settings.rotary or (settings.activation, settings.gated, settings.bias) != ("relu", False, False):
+        raise SystemExit("only a Transformer with the default parts can be exported")
     rotary = {"rotary_dim": 0, "rotary_interleave": True}
     spec = TransformerSpec(
         TransformerEncoderSpec(settings.encoder_layers, settings.heads, **rotary),
@@ -33,6 +56,10 @@ def export(folder, destination):
             fill(layer.ffn, f"{name}.ffn", (layer.ffn.linear_0, layer.ffn.linear_1))
             if side == "decoder":
                 fill(layer.attention, f"{name}.cross", layer.attention.linear, ("input", "memory", "output"))
+        if settings.sinusoidal or with_idle_layer:
+            add_sinusoids(stack, settings)
+    if "output_bias" in weights:
+        spec.decoder.projection.bias = weights["output_bias"]
     for table in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
         table.weight = weights["embedding.weight"]
     vocabulary = folder.vocabularies.source

@@ -1,31 +1,46 @@
 """The engine against CTranslate2 int8: the same weights and cores, whole processes.
 
-    python benchmarks/decoding.py DATA                  # t5-small on newstest2014
-    python benchmarks/decoding.py DATA --model bundled  # the bundled model on its withheld sentences
+    python benchmarks/decoding.py DATA                          # t5-small on newstest2014
+    python benchmarks/decoding.py DATA --model tatoeba-en-fr    # 20,000 everyday sentences
+    python benchmarks/decoding.py DATA --model general-en-fr    # the default model on news
 
-The peer's settings are swept first, and only its best is reported. The two then take turns,
-and the quickest run of each counts.
+For each row the peer's switches, and then its batch size and threads, are swept, and only its best is reported.
+The two then take turns, and the quickest run of each counts.
 """
 
 import os
+import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import harness
 import sacrebleu
-from bundled import withheld_pairs
 from ctranslate2_export import export
 
 from nmtkit import Translator
+from nmtkit.data.parallel import read_pairs
 from nmtkit.engine import _native
-from nmtkit.engine.decoder import EngineDecoder
 from nmtkit.hardware import usable_cores
-from nmtkit.runtime.loading import LoadedModel, find_model
-from nmtkit.translation.translator import DEFAULT_MODEL
+from nmtkit.runtime.loading import find_model
 
 HERE = Path(__file__).parent
+
+
+def pairs_for(data, name):
+    if name == "tatoeba-en-fr":  # it was trained on most of these, so their BLEU only compares the two programs
+        distinct = dict(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter()))
+        return random.Random(0).sample(sorted(distinct.items()), 20_000)
+    if "t5" not in name:
+        return harness.news_pairs(data, "fr")
+    sides = (harness.lines_of(data / f"wmt/newstest2014.en-de.{side}") for side in ("en", "de"))
+    return list(zip(*sides, strict=True))[::6]
+
+
+def bulk(command, lines):
+    return harness.run(*command, stdin=harness.as_input(lines))
 
 
 def one_at_a_time(command, lines):
@@ -39,26 +54,6 @@ def one_at_a_time(command, lines):
     return harness.Run(answers, time.perf_counter() - began, float("nan"))
 
 
-class Counting:
-    """A decoder that counts the tokens that pass through each stack."""
-
-    def __init__(self, decoder):
-        self.decoder, self.read, self.written = decoder, [], []
-
-    def __getattr__(self, name):
-        return getattr(self.decoder, name)
-
-    def start(self, sources):
-        self.read += map(len, sources)
-        state = Counting(self.decoder.start(sources))
-        state.written = self.written
-        return state
-
-    def advance(self, tokens):
-        self.written.append(len(tokens))
-        self.decoder.advance(tokens)
-
-
 def share_of_limit(folder, lines, out):
     """Integer operations done while translating, loading aside, over what the cores could do."""
     kernel = os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
@@ -67,88 +62,65 @@ def share_of_limit(folder, lines, out):
     harness.run("cc", "-O2", "-D" + kernel.split("-")[-1].upper(), HERE / "int8_limit.c", "-o", out / "int8_limit")
     cores = range(usable_cores())
     limit = sum(harness.each_on_own_cores(lambda _: float(harness.run(out / "int8_limit").lines[0]), cores, 1))
-    decoder = Counting(EngineDecoder(folder, usable_cores()))
-
-    class Counted(LoadedModel):
-        def decoder(self):
-            return decoder
-
-    began = time.perf_counter()
-    Translator(Counted(folder)).translate(lines, split_sentences=False)
-    seconds = time.perf_counter() - began
-    sizes = {name: tensor.size for name, tensor in folder.weights().items() if tensor.ndim == 2}
-    reading = sum(size for name, size in sizes.items() if name.startswith("encoder") or "memory" in name)
-    done = 2e-9 * (reading * sum(decoder.read) + (sum(sizes.values()) - reading) * sum(decoder.written)) / seconds
+    translator, before, began = Translator(folder.path), _native.multiply_adds(), time.perf_counter()
+    translator.translate(lines, split_sentences=False, raw=True)
+    done = 2e-9 * (_native.multiply_adds() - before) / (time.perf_counter() - began)
     return f"{kernel}: {done:.0f} GOP/s, {done / limit:.0%} of the limit of {limit:.0f}"
+
+
+def row(label, references, mine, theirs):
+    def pair(value, shape):
+        return " / ".join(format(value(run), shape) for run in (mine, theirs)).replace("nan / nan", "")
+
+    scores = pair(lambda run: sacrebleu.corpus_bleu(run.lines, [references[: len(run.lines)]]).score, ".2f")
+    ratio = f"{theirs.seconds / mine.seconds:.2f}×"
+    return [label, ratio, pair(lambda run: run.seconds, ".2f"), scores, pair(lambda run: run.megabytes, ".0f")]
 
 
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--model", default="google-t5/t5-small")
-    parser.add_argument("--every", type=int, help="take every Nth line; default 10 for newstest, else 1")
-    parser.add_argument("--single", type=int, default=60, help="lines for the one-at-a-time run")
+    parser.add_argument("--single", type=int, default=100, help="lines for the one-at-a-time run")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--fp32", action="store_true", help="also score torch's fp32 output, which is slow")
     arguments = parser.parse_args()
-    if arguments.model == "bundled":
-        name, prefix, pairs = DEFAULT_MODEL, "", withheld_pairs(arguments.data)[:: arguments.every or 1]
-    else:
-        sides = (harness.lines_of(arguments.data / f"wmt/newstest2014.en-de.{side}") for side in ("en", "de"))
-        name, prefix = arguments.model, "translate English to German: "
-        pairs = list(zip(*sides, strict=True))[:: arguments.every or 10]
-    sources, references = zip(*pairs, strict=True)
-    folder, exported, cores = find_model(name), arguments.out / f"ct2-{Path(name).name}", usable_cores()
+    name, rounds, cores = arguments.model, arguments.rounds, usable_cores()
+    sources, references = zip(*pairs_for(arguments.data, name), strict=True)
+    folder, exported = find_model(name), arguments.out / f"ct2-{Path(name).name}"
+    prefix = folder.config.prefix_for("en", "de" if "t5" in name else "fr")
     if not exported.exists():
         arguments.out.mkdir(parents=True, exist_ok=True)
         export(folder, exported)
-    ours = [*harness.NMTKIT, "translate", "--model", name, "--backend", "engine", "--source-prefix", prefix]
+    ours = [*harness.NMTKIT, "translate", "--model", name, "--source-prefix", prefix]
     peer = [sys.executable, HERE / "ctranslate2_peer.py", exported, folder.path / "joined.spm", "--prefix", prefix]
-
-    def bulk(command, lines=sources):
-        return harness.run(*command, stdin=harness.as_input(lines))
-
-    def fastest(measure, choices, lines):
-        best = min(choices, key=lambda flags: measure([*peer, *flags], lines).seconds)
-        print("CTranslate2's best:", *best)
-        return [*peer, *best]
-
-    def race(measure, lines, *commands):
-        rounds = [[measure(command, lines) for command in commands] for _ in range(arguments.rounds)]
-        return [min(runs, key=lambda run: run.seconds) for runs in zip(*rounds, strict=True)]
-
-    def row(label, mine, theirs):
-        def pair(value, shape):
-            return " / ".join(format(value(run), shape) for run in (mine, theirs)).replace("nan / nan", "")
-
-        scores = pair(lambda run: sacrebleu.corpus_bleu(run.lines, [references[: len(run.lines)]]).score, ".2f")
-        return [
-            label,
-            f"{theirs.seconds / mine.seconds:.2f}×",
-            pair(lambda run: run.seconds, ".2f"),
-            scores,
-            pair(lambda run: run.megabytes, ".0f"),
-        ]
-
     harness.print_machine()
-    choices = [("--workers", cores, "--batch", batch) for batch in (4, 8, 16, 32, 64)] + [
-        ("--threads", cores, "--batch", 32)
-    ]
-    batched = fastest(bulk, choices, sources)
-    single = fastest(
-        one_at_a_time, [("--batch", 1, "--threads", n) for n in {1, cores}], sources[: arguments.single // 5]
-    )
-    few = sources[: arguments.single]
-    mine, theirs, unpruned = race(bulk, sources, ours, batched, [*ours, "--set", "prune=0"])
-    alone, theirs_alone = race(one_at_a_time, few, ours, single)
+    switches = harness.CTRANSLATE2_SWITCHES
+    shapes = [("--workers", cores, "--batch", batch) for batch in (32, 8, 16, 64, 128, 256)]
+    shapes += [("--threads", cores, "--batch", 64)]
+    beam, greedy = (harness.tuned([*peer, "--beam", width], bulk, switches, shapes, sources[::2]) for width in (5, 1))
+    few, shapes = sources[: arguments.single], [("--batch", 1, "--threads", n) for n in sorted({1, cores})]
+    single = harness.tuned([*peer, "--beam", 5], one_at_a_time, switches, shapes, few[::5])
+
+    mine, theirs, unpruned = harness.race(bulk, sources, rounds, ours, beam, [*ours, "--set", "prune=0"])
+    alone, theirs_alone = harness.race(one_at_a_time, few, rounds, ours, single)
     rows = [
-        row(f"bulk, beam 5, {len(sources)} lines", mine, theirs),
-        row("the same, `--set prune=0`", unpruned, theirs),
-        row("bulk, greedy", *race(bulk, sources, [*ours, "--beam", 1], [*batched, "--beam", 1, "--batch", 64])),
-        row(f"one at a time, beam 5, {len(few)} lines", alone, theirs_alone),
+        row(f"bulk, beam 5, {len(sources):,} lines", references, mine, theirs),
+        row("the same, `--set prune=0`", references, unpruned, theirs),
+        row("bulk, greedy", references, *harness.race(bulk, sources, rounds, [*ours, "--beam", 1], greedy)),
+        row(f"one at a time, beam 5, {len(few)} lines", references, alone, theirs_alone),
     ]
     harness.print_table(["nmtkit / CTranslate2", "speed-up", "seconds", "BLEU", "peak MB"], rows)
-    same = alone.lines == mine.lines[: len(few)] == bulk([*ours, "--threads", 1, "--batch-size", 7], few).lines
+    (one_core,) = harness.each_on_own_cores(lambda _: harness.race(bulk, sources, rounds, ours)[0], [None], 1)
+    print(f"{cores} cores against one, beam 5: {one_core.seconds / mine.seconds:.2f}×")
+    same = (
+        mine.lines == one_core.lines
+        and alone.lines == mine.lines[: len(few)] == bulk([*ours, "--batch-size", 7], few).lines
+    )
     print("output is identical at other batch sizes and thread counts:", same)
     print(share_of_limit(folder, [prefix + source for source in sources], arguments.out))
+    if arguments.fp32:
+        exact = bulk([*ours, "--backend", "torch", "--device", "cpu"], sources)
+        print(f"BLEU in fp32: {sacrebleu.corpus_bleu(exact.lines, [references]).score:.2f}")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import json
 import os
 import platform
 import queue
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from nmtkit import files
 from nmtkit.hardware import usable_cores
 
 NMTKIT = [sys.executable, "-m", "nmtkit"]
+CTRANSLATE2_SWITCHES = (["CT2_USE_MKL=0"], *(["CT2_USE_MKL=1", f"CT2_PACKED_GEMM={n}"] for n in (0, 1)))
 
 
 @dataclass
@@ -51,12 +53,45 @@ def nmtkit(*arguments, **options):
     return run(*NMTKIT, *arguments, **options)
 
 
+def tuned(peer, measure, switches, shapes, lines):
+    """The peer's quickest command. Its environment is chosen from `switches`, and then its flags from `shapes`."""
+
+    def seconds(environment, shape):
+        return measure(["env", *environment, *peer, *shape], lines).seconds
+
+    environment = min(switches, key=lambda own: seconds(own, shapes[0]))
+    shape = min(shapes, key=lambda own: seconds(environment, own))
+    print("the peer's best:", *environment, *shape, flush=True)
+    return ["env", *environment, *peer, *shape]
+
+
+def race(measure, lines, rounds, *commands):
+    """The commands take turns, and the quickest run of each counts."""
+    runs = [[measure(command, lines) for command in commands] for _ in range(rounds)]
+    return [min(own, key=lambda run: run.seconds) for own in zip(*runs, strict=True)]
+
+
+def emptied(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
 def as_input(lines):
     return "".join(line + "\n" for line in lines)
 
 
 def lines_of(path):
-    return list(files.read_lines(path))
+    return list(files.read_lines(path if path.exists() else f"{path}.gz"))
+
+
+def pairs_of(path):
+    return [tuple(line.split("\t")[:2]) for line in lines_of(path)]
+
+
+def news_pairs(data, language):
+    """NTREX: English, and its translation."""
+    return pairs_of(data / f"parallel/dev/en-{language}.ntrex.tsv.gz")
 
 
 def training_log(model, split):

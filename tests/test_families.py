@@ -87,6 +87,14 @@ def test_mt5_and_a_t5_with_only_a_tokenizer_json():
     )
 
 
+def test_a_mask_token_without_an_embedding_is_left_out():
+    _, tokenizer = save_bart(HF, "Bart")
+    tokenizer.add_special_tokens([f"<mask{n}>" for n in range(8)])
+    tokenizer.save(str(HF / "tokenizer.json"))
+    folder = nmtkit.import_model(HF, "ours")
+    assert tokenizer.get_vocab_size() > len(folder.vocabularies.source) == folder.config.sizes.source
+
+
 def test_a_stale_output_layer_is_ignored():
     weights = save_marian(HF).state_dict()
     torch.save(weights | {"lm_head.weight": torch.randn_like(weights["lm_head.weight"])}, HF / "pytorch_model.bin")

@@ -1,5 +1,7 @@
 """A checkpoint's tokenizer, from `tokenizer.json` or from the older files that stand for it."""
 
+import json
+
 from nmtkit.convert.checkpoints import Checkpoint
 from nmtkit.errors import NmtkitError
 from nmtkit.protocols import Specials
@@ -12,14 +14,28 @@ def read_tokenizer(checkpoint: Checkpoint, start: int | None = None) -> Vocabula
     """`start` is the token that a decoder reads first; by default EOS."""
     from nmtkit.text.tokenizer_vocabulary import TokenizerVocabulary, parse_tokenizer
 
-    description = _description(checkpoint)
+    description, rows = _description(checkpoint), checkpoint.config.get("vocab_size")
     tokenizer = parse_tokenizer(description)
+    if isinstance(rows, int) and tokenizer.get_vocab_size() > rows:
+        description = _without_rowless_tokens(description, rows)
     ids = {}
     for role, spellings in _SPELLINGS.items():
         if not (found := [index for index in map(tokenizer.token_to_id, spellings) if index is not None]):
             raise NmtkitError(f"{checkpoint.name}: its tokenizer has neither {' nor '.join(spellings)}")
         ids[role] = found[0]
     return TokenizerVocabulary(description, Specials(bos=ids["eos"] if start is None else start, **ids))
+
+
+def _without_rowless_tokens(description: str, rows: int) -> str:
+    """bart-large-cnn's tokenizer ends with a <mask> that its embeddings lack."""
+    parts = json.loads(description)
+    rowless = [token for token in parts.get("added_tokens", ()) if token["special"] and token["id"] >= rows]
+    if not rowless or not isinstance(parts["model"]["vocab"], dict):
+        return description
+    for token in rowless:
+        parts["added_tokens"].remove(token)
+        parts["model"]["vocab"].pop(token["content"], None)
+    return json.dumps(parts, ensure_ascii=False)
 
 
 def _description(checkpoint: Checkpoint) -> str:

@@ -181,6 +181,7 @@ py::list search(Engine& engine, const std::vector<py::dict>& settings, Sequences
 
 PYBIND11_MODULE(_native, module) {
   module.def("kernels", kernel_names);
+  module.def("multiply_adds", [] { return nmtkit::multiply_adds.load(); });
   bind_training(module);
   py::class_<State>(module, "State")
       .def("advance", advance)

@@ -20,6 +20,8 @@ size_t round_up(size_t n, size_t step) { return (n + step - 1) / step * step; }
 
 }  // namespace
 
+std::atomic<uint64_t> multiply_adds;
+
 int8_t* Arena::allocate(size_t bytes) {
   bytes = round_up(bytes, 64);
   if (bytes > left_) {
@@ -122,10 +124,15 @@ size_t Matrix::offset_of(int row, int input) const {
 
 void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
                               float* out, size_t stride, bool accumulate) const {
+  const bool skips = kernel.skips_zeros && x.is_mostly_zero();
+  const size_t inputs =
+      skips ? kGroup * std::reduce(x.occupied_counts_.begin(), x.occupied_counts_.end(), size_t(0))
+            : size_t(x.rows()) * inputs_;
+  multiply_adds.fetch_add(inputs * (last - first), std::memory_order_relaxed);
   kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
                    scales_.data(), sums_.data(), bias_.data(), first, last, out, stride, accumulate,
-                   x.bits_ != ActivationBits::eight,
-                   x.is_mostly_zero() ? x.occupied_.data() : nullptr, x.occupied_counts_.data()});
+                   x.bits_ != ActivationBits::eight, skips ? x.occupied_.data() : nullptr,
+                   x.occupied_counts_.data()});
 }
 
 void Matrix::multiply(const Kernel& kernel, Threads threads, const QuantizedRows& x, float* out,

@@ -1,6 +1,7 @@
 // Int8 weights packed for the kernels, and the quantised rows that they multiply.
 #pragma once
 
+#include <atomic>
 #include <cstdlib>
 #include <memory>
 #include <vector>
@@ -9,6 +10,9 @@
 #include "thread_pool.h"
 
 namespace nmtkit {
+
+// Done by every matrix so far, for the benchmarks. Those that a kernel skips do not count.
+extern std::atomic<uint64_t> multiply_adds;
 
 // Zeroed memory in large blocks, so that the system can back the weights with huge pages.
 class Arena {
