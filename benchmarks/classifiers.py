@@ -51,7 +51,7 @@ def as_transformers(folder, parent):
     ours, theirs = folder.weights(), {}
     names = {
         "encoder.embedding_norm": "bert.embeddings.LayerNorm",
-        "head.dense": "bert.pooler.dense",
+        "head.hidden": "bert.pooler.dense",
         "head.output": "classifier",
     }
     names |= {

@@ -87,7 +87,7 @@ def main():
     name, rounds, cores = arguments.model, arguments.rounds, usable_cores()
     sources, references = zip(*pairs_for(arguments.data, name), strict=True)
     folder, exported = find_model(name), arguments.out / f"ct2-{Path(name).name}"
-    prefix = folder.config.prefix_for("en", "de" if "t5" in name else "fr")
+    prefix = folder.config.prefix_for("en", "de" if "t5" in name else "fr") or ""
     if not exported.exists():
         arguments.out.mkdir(parents=True, exist_ok=True)
         export(folder, exported)

@@ -21,7 +21,7 @@ from nmtkit.verse.occasions import OCCASIONS
 from nmtkit.verse.punctuation import split_lines
 
 SHAPE = {"width": 288, "heads": 6, "ffn": 768, "decoder_layers": 7, "dropout": 0.0}
-TRAINING = {"max_update": 9000, "max_tokens": 6400, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 0}
+TRAINING = {"max_update": 7600, "max_tokens": 6144, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 2000}
 COUPLET_SHARE = 0.2  # of the plain octaves, each of which lends a middle couplet
 
 

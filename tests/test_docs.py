@@ -55,6 +55,14 @@ def stand_ins(server, monkeypatch):
     write(Path("labelled.tsv"), samples.as_table([("text", "label"), *zip(pairs[0], ("en", "fr"), strict=True)]))
     for name in ("google-t5/t5-small", "google/flan-t5-base"):  # a folder of that name comes before the hub
         foreign.save_t5(Path(name))
+    foreign.save_classifier(Path("facebook/bart-large-mnli"), "Bart")
+    foreign.save_classifier(Path("sentence-transformers/all-MiniLM-L6-v2"), "Bert", "Model")
+    write(Path("README.md"), "# The cat\n\nIt sees [a ball](ball.md).\n")
+    write(Path("reviews.csv"), "stars,text\n5,The cat sees a ball.\n")
+    units = (
+        f'<tu><tuv xml:lang="en"><seg>{a}</seg></tuv><tuv xml:lang="fr"><seg>{b}</seg></tuv></tu>' for a, b in pairs
+    )
+    write(Path("memory.tmx"), f"<tmx><body>{next(units).replace('</seg>', ' Oh.</seg>')}</body></tmx>")
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
@@ -66,7 +74,7 @@ def test_every_command_in_the_manual_runs(cli, stand_ins, page):
                 piped = cli(*shlex.split(stage, comments=True)[1:], stdin=piped).out
             else:
                 piped = subprocess.run(stage, shell=True, capture_output=True, encoding="utf-8", check=True).stdout
-        assert piped or re.search("nmtkit (preprocess|build-vocab|binarize|train|import)", line)
+        assert piped or re.search("nmtkit (preprocess|build-vocab|binarize|train|import)| -o ", line)
 
 
 def test_the_python_example_runs(capsys):
@@ -116,6 +124,16 @@ def test_the_helper_models_example(work, model):
     assert run_example("helper_models.sh", work, "model", source, 0.01).count("\n") == 2
     assert ModelFolder.open(Path("model-right-to-left")).config.writes_backwards
     assert len(Path("model-key-words/train.fr").read_text()) < len((work / "train.fr").read_text())
+
+
+@pytest.mark.parametrize(("script", "languages"), [("distil.sh", "en fr"), ("back_translate.sh", "fr en")])
+def test_the_synthetic_data_examples(model, script, languages):
+    pairs = samples.sentence_pairs()
+    corpus = write(Path("pairs.tsv"), samples.as_table([("en", "fr"), *pairs[:30]]))
+    text = write(Path("text"), "\n".join(pair[0] for pair in pairs[30:]))
+    run_example(script, model, corpus, text, *languages.split(), "out", 0.01)
+    assert pairs[-1][0] in Path("out/work/train.en").read_text()
+    assert ModelFolder.open(Path("out/model")).config.source_lang == languages[:2]
 
 
 def test_the_plugin_example(cli, work, monkeypatch):

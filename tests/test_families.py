@@ -220,3 +220,31 @@ def test_real_opus_mt_files_match_transformers_token_for_token(cli, name, langua
     theirs = model.generate(**inputs, num_beams=1, max_new_tokens=13, renormalize_logits=True, bad_words_ids=banned)
     assert list(found.tokens) == theirs[0, 1:13].tolist()
     assert "not de" in cli("translate", "--model", HF, "-s", "de", "-t", languages[1], code=2).err
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    "name", ["facebook/bart-large-mnli", "distilbert/distilbert-base-uncased-finetuned-sst-2-english"]
+)
+def test_a_real_classifier_matches_transformers(name):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(name)
+    examples = [row[: 1 + ("mnli" in name)] for row in entailment_rows()[::41]]
+    expected = [model(**tokenizer(*texts, return_tensors="pt")).logits[0].softmax(0).tolist() for texts in examples]
+    for backend, tolerance in (("torch", 1e-3), ("engine", 0.15)):
+        found = nmtkit.Classifier(name, backend=backend, device="cpu").classify(examples)
+        np.testing.assert_allclose([list(each.probabilities.values()) for each in found], expected, atol=tolerance)
+
+
+@pytest.mark.hub
+def test_a_real_summariser_matches_transformers():
+    name, text = "facebook/bart-large-cnn", " ".join(source for source, _ in sentence_pairs()[::4])
+    tokenizer, model = (
+        kind.from_pretrained(name) for kind in (transformers.AutoTokenizer, transformers.AutoModelForSeq2SeqLM)
+    )
+    inputs = tokenizer(text, return_tensors="pt")
+    theirs = model.generate(**inputs, num_beams=1, min_length=0, max_new_tokens=22, forced_eos_token_id=None)[0]
+    (ours,) = nmtkit.Translator(name, backend="torch", device="cpu").translate(
+        text, beam=1, min_len=0, max_len=21, raw=True
+    )
+    assert ours.text == tokenizer.decode(theirs, skip_special_tokens=True).strip()

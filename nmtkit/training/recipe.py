@@ -96,7 +96,7 @@ class Planner:
     def softmax_samples(self) -> int:
         if self.options.softmax_samples is not None:
             return self.options.softmax_samples * (self.is_packed and self.architecture.family != "classification")
-        is_worth_it = self.architecture.family == "translation" and self.sizes.target >= _SAMPLED_FROM
+        is_worth_it = self.architecture.family != "classification" and self.sizes.target >= _SAMPLED_FROM
         return _SOFTMAX_SAMPLES if self.is_packed and is_worth_it and not self.inherited else 0
 
     def default_epochs(self) -> int:
