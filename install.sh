@@ -7,3 +7,4 @@ cd "$(dirname "$0")"
 pip() { .venv/bin/python -m pip --disable-pip-version-check --quiet "$@" >&2; }
 pip install --constraint constraints.txt torch
 pip install --constraint constraints.txt --editable ".${1:+[$1]}"
+.venv/bin/python -m compileall -q nmtkit  # pip does this only for an install that is not editable

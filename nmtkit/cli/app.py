@@ -1,5 +1,6 @@
 """The entry point: dispatches to a subcommand, and turns failures into one line and an exit code."""
 
+import gc
 import importlib
 import io
 import logging
@@ -112,6 +113,8 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    if sys.argv[1:2] not in (["train"], ["serve"]):  # in those, cycles could hold tensors or requests for long
+        gc.set_threshold(200_000)  # imports and results make many objects, and next to no cycles
     # NumPy's BLAS would start a thread on every core, only for them to spin beside ours.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = [os.fsencode(argument).decode(errors="replace") for argument in sys.argv[1:]]

@@ -119,26 +119,45 @@ inline void sum_rows(const Matmul& p, int row, int rows, const int8_t* weights,
   sum_tile<Rows>(activations, weights, p.groups, prefetcher, sums);
 }
 
+// `left` columns remain from `column` on.
+__attribute__((always_inline)) inline void scale_tile(const Matmul& p, int row, int rows,
+                                                      int column,
+                                                      const int32_t (*sums)[kTileColumns], int left,
+                                                      bool accumulate) {
+  constexpr int kVectors = kTileColumns / kLanes;
+  Ints weight_sums[kVectors];
+  Floats scales[kVectors], bias[kVectors];
+  for (int v = 0, at = column; v < kVectors; v++, at += kLanes) {
+    weight_sums[v] = load<Ints>(p.weight_sums + at);
+    scales[v] = load<Floats>(p.scales + at), bias[v] = load<Floats>(p.bias + at);
+  }
+  const RowScale* row_scales = p.row_scales + row;
+  const size_t stride = p.out_stride;
+  float* out = p.out + row * stride + (column - p.first);
+  for (int r = 0; r < rows; r++, out += stride) {
+    const RowScale own = row_scales[r];
+#pragma GCC unroll 4
+    for (int v = 0; v < kVectors; v++) {
+      const int c = v * kLanes;
+      if (c >= left) break;
+      const Ints exact = load<Ints>(sums[r] + c) - weight_sums[v] * own.zero;
+      const Floats base = accumulate ? bias[v] + load<Floats>(out + c, left - c) : bias[v];
+      store(out + c, __builtin_convertvector(exact, Floats) * (scales[v] * own.scale) + base,
+            left - c);
+    }
+  }
+}
+
 // One copy serves tiles of every height. Compilers round inlined copies differently, by fusing the
 // multiplication and addition in only some, and a row's result would then depend on its batch.
 __attribute__((noinline)) void scale_sums(const Matmul& p, int row, int rows, int column,
                                           const int32_t (*sums)[kTileColumns]) {
-  const RowScale* row_scales = p.row_scales + row;
-  const size_t stride = p.out_stride;
-  const bool accumulate = p.accumulate;
-  for (int c = 0; c < kTileColumns && column + c < p.last; c += kLanes) {
-    const int left = p.last - column - c;
-    const Ints weight_sums = load<Ints>(p.weight_sums + column + c);
-    const Floats scales = load<Floats>(p.scales + column + c),
-                 bias = load<Floats>(p.bias + column + c);
-    float* out = p.out + row * stride + (column + c - p.first);
-    for (int r = 0; r < rows; r++, out += stride) {
-      const Floats base = accumulate ? bias + load<Floats>(out, left) : bias;
-      const Floats exact = __builtin_convertvector(
-          load<Ints>(sums[r] + c) - weight_sums * row_scales[r].zero, Floats);
-      store(out, exact * (scales * row_scales[r].scale) + base, left);
-    }
-  }
+  if (p.last - column < kTileColumns)
+    scale_tile(p, row, rows, column, sums, p.last - column, p.accumulate);
+  else if (p.accumulate)
+    scale_tile(p, row, rows, column, sums, kTileColumns, true);
+  else
+    scale_tile(p, row, rows, column, sums, kTileColumns, false);
 }
 
 void multiply(const Matmul& p) {
@@ -349,6 +368,8 @@ void attend(const Attention& attention) {
   } else if (attention.head_size == 64) {
     return attend_in<Eight, 64>(attention);
   }
+  if (attention.head_size == 48) return attend_in<Eight, 48>(attention);
+  if (attention.head_size == 32) return attend_in<Eight, 32>(attention);
   attend_in<Eight>(attention);
 }
 
