@@ -1,76 +1,95 @@
-"""The bundled translator: quality, int8 against fp32, copying, and start-up.
+"""The bundled translators: quality on news and on everyday sentences, text in other cases, speed and start-up.
 
 python benchmarks/bundled.py DATA [--gpu]
 """
 
-import random
-import re
 import statistics
 import sys
 import time
-from collections import Counter
 from pathlib import Path
 
 import harness
 import sacrebleu
 
 from nmtkit import Translator
-from nmtkit.data.parallel import read_pairs
+from nmtkit.text.chinese import simplified, traditional
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
-from bundle_translators import split
+from bundle_translators import TATOEBA, pairs_of, split
 
-NAMES = (
-    "Siobhan Oluwaseun Krzysztof Xiomara Thandiwe Björn Nguyen Aurelio Priyanka Matthias Yevgenia Kwame "
-    "Ingrid Tariq Leilani Dmitri Fatoumata Joaquín Saoirse Hyunwoo Gwendolyn Mehmet Anneliese Rutger"
-)
+T5 = "google-t5/t5-small"
+SAMPLE_STEP = 4
 
 
-def withheld_pairs(data):
-    return split(list(read_pairs(str(data / "tatoeba/fra.txt.gz"), ("en", "fr"), "utf-8", Counter())))[1]
+def bleu(found, references, language, ignore_case=False):
+    tokenize = "zh" if language == "zh" else "13a"
+    return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, lowercase=ignore_case).score:.1f}"
 
 
-def copy_rates(translator, sources):
-    generator = random.Random(0)
-    names = [
-        (name := generator.choice(NAMES.split()), re.sub(r"\bTom\b", name, s))
-        for s in sources
-        if re.search(r"\bTom\b", s)
-    ]
-    counted = re.compile(r"\b(two|three|four|five|six|ten|twenty|thirty|some|many|\d+)\b(?= \w+s\b)")
-    templates = [source for source in sources if counted.search(source)] * 10
-    numbers = [
-        (n := str(generator.randint(11, 10 ** generator.randint(2, 6))), counted.sub(n, s, count=1)) for s in templates
-    ]
-    for kind, cases in (("names", names), ("numbers", numbers)):
-        found = translator.translate([source for _, source in cases])
-        kept = sum(bool(re.search(rf"\b{span}\b", result.text)) for (span, _), result in zip(cases, found, strict=True))
-        print(f"{kind} carried through: {kept} of {len(cases)}")
+def texts(translator, sources):
+    return [result.text for result in translator.translate(sources)]
+
+
+def scores(translator, pairs):
+    sources, references = zip(*pairs, strict=True)
+    return bleu(texts(translator, sources), references, translator.languages[1])
+
+
+def in_other_cases(translator, pairs):
+    """As written, in capitals, and without them; for Chinese, in traditional characters. Case is ignored."""
+    (sources, references), (source, target) = zip(*pairs, strict=True), translator.languages
+    changes = (str, traditional) if source == "zh" else (str, str.upper, str.lower)
+    return " / ".join(bleu(texts(translator, map(each, sources)), references, target, True) for each in changes)
+
+
+def quality(data):
+    rows = []
+    for language in TATOEBA:
+        withheld = split(pairs_of(data / TATOEBA[language], language))[1]
+        news, everyday = harness.news_pairs(data, language), [(en, simplified(other)) for en, other in withheld]
+        for (source, target), step in ((("en", language), 1), ((language, "en"), -1)):
+            translator = Translator(source_lang=source, target_lang=target)
+            in_fp32 = Translator(source_lang=source, target_lang=target, backend="torch", device="cpu")
+            own_news, own_everyday = ([pair[::step] for pair in pairs] for pairs in (news, everyday))
+            row = [f"{source}→{target}", scores(translator, own_news), scores(translator, own_everyday)]
+            rows.append([*row, scores(in_fp32, own_everyday), in_other_cases(translator, own_news[::SAMPLE_STEP])])
+        if language == "fr":
+            old = Translator("tatoeba-en-fr")
+            rows.append(["`tatoeba-en-fr`", scores(old, news), scores(old, everyday), "", ""])
+    harness.print_table(["", "News", "Everyday", "The same in torch", "News as written / otherwise"], rows)
+
+
+def speed(data):
+    sources, references = zip(*harness.news_pairs(data, "fr"), strict=True)
+    ours, t5 = (
+        harness.nmtkit("translate", *flags, stdin=harness.as_input(sources))
+        for flags in ([], ["--model", T5, "-s", "en", "-t", "fr"])
+    )
+    print(f"t5-small scores {bleu(t5.lines, references, 'fr')} on the French news")
+    print(f"in bulk: {ours.seconds:.1f} s, {t5.seconds / ours.seconds:.1f} times t5-small's speed")
+    line = statistics.median(harness.nmtkit("translate", stdin="I am home.\n").seconds for _ in range(5))
+    torch = statistics.median(harness.run(sys.executable, "-c", "import torch").seconds for _ in range(5))
+    print(f"one line with start-up: {line:.2f} s, {line / torch:.2f} of the {torch:.2f} s of importing torch")
+
+
+def on_cuda(data):
+    pairs, translator = harness.news_pairs(data, "fr"), Translator(device="cuda")
+    for label in ("warming up", "warm"):
+        began = time.perf_counter()
+        score = scores(translator, pairs)
+        print(f"CUDA, {label}: {score} BLEU, {len(pairs) / (time.perf_counter() - began):.0f} sentences/s")
 
 
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--gpu", action="store_true", help="also time the CUDA back end")
     arguments = parser.parse_args()
-    sources, references = zip(*withheld_pairs(arguments.data), strict=True)
     harness.print_machine()
-    back_ends = {"engine, int8": {"backend": "engine"}, "torch, fp32": {"backend": "torch", "device": "cpu"}}
-    rows = []
-    for label, options in (back_ends | ({"torch, CUDA": {"device": "cuda"}} if arguments.gpu else {})).items():
-        translator = Translator(**options)
-        for _ in range(2):  # the first pass warms up, and captures CUDA graphs
-            began = time.perf_counter()
-            found = [result.text for result in translator.translate(sources)]
-            bulk, began = time.perf_counter() - began, time.perf_counter()
-            for source in sources[:50]:
-                translator.translate(source)
-        score = sacrebleu.corpus_bleu(found, [references]).score
-        rows.append([label, f"{score:.2f}", f"{len(sources) / bulk:.0f}", f"{20 * (time.perf_counter() - began):.1f}"])
-    harness.print_table(["back end", "BLEU", "sentences/s in bulk", "ms for one alone"], rows)
-    copy_rates(Translator(), sources)
-    ours = statistics.median(harness.nmtkit("translate", stdin="I am home.\n").seconds for _ in range(5))
-    torch = statistics.median(harness.run(sys.executable, "-c", "import torch").seconds for _ in range(5))
-    print(f"one line with start-up: {ours:.2f} s, {ours / torch:.2f} of the {torch:.2f} s of importing torch")
+    quality(arguments.data)
+    Translator(T5, source_lang="en", target_lang="fr")  # so that its download is not timed
+    speed(arguments.data)
+    if arguments.gpu:
+        on_cuda(arguments.data)
 
 
 if __name__ == "__main__":

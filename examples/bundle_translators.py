@@ -37,7 +37,7 @@ WEIGHTS = {
 }  # fmt: skip
 TEACHER = "google-t5/t5-small"
 SHAPE = {"width": 256, "heads": 4, "ffn": 512, "encoder_layers": 4, "decoder_layers": 2}
-TRAINING = {"max_update": 8400, "max_tokens": 5600, "lr": 0.01, "lr_scheduler": "linear", "warmup_updates": 100}
+TRAINING = {"max_update": 4400, "max_tokens": 5600, "lr": 0.01, "lr_scheduler": "linear", "warmup_updates": 100}
 DROPOUT = {"fr": 0.0, "zh": 0.05}
 
 

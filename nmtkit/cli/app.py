@@ -122,4 +122,5 @@ def main() -> NoReturn:
     if code >= 128 + signal.SIGINT:  # do not wait for batches that nobody will read
         sys.stderr.flush()
         os._exit(code)
+    gc.freeze()  # or Python would search every module for cycles on its way out
     sys.exit(code)

@@ -6,27 +6,28 @@ from itertools import pairwise
 from typing import Any
 
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
-_HAN_RUN = re.compile(f"[{HAN}]+")
+# A pattern with these ranges takes milliseconds to compile, so here and elsewhere `re` does that on first use.
+_HAN_RUN = f"[{HAN}]+"
 _UNSPACED = f"{HAN}\u3001-\u303f\u3040-\u30ff\uff01-\uff65"  # with kana and wide punctuation
-_INNER_SPACE = re.compile(f" (?=[{_UNSPACED}])|(?<=[{_UNSPACED}]) ")
+_INNER_SPACE = f" (?=[{_UNSPACED}])|(?<=[{_UNSPACED}]) "
 _WIDE_PUNCTUATION = re.compile("[\u3001-\u3003\u3008-\u3011！（），：；？]")
 
 
 def is_han(text: str) -> bool:
-    return _HAN_RUN.fullmatch(text) is not None
+    return re.fullmatch(_HAN_RUN, text) is not None
 
 
 def han_share(text: str) -> float:
-    return sum(map(len, _HAN_RUN.findall(text))) / max(1, len("".join(text.split())))
+    return sum(map(len, re.findall(_HAN_RUN, text))) / max(1, len("".join(text.split())))
 
 
 def words(text: str) -> list[str]:
     """Words between spaces, with unspaced Chinese cut up by jieba."""
-    if not _HAN_RUN.search(text):
+    if not re.search(_HAN_RUN, text):
         return text.split()
     import rjieba
 
-    text = _HAN_RUN.sub(lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
+    text = re.sub(_HAN_RUN, lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
     return _WIDE_PUNCTUATION.sub(r" \g<0> ", text).split()
 
 
@@ -34,7 +35,8 @@ def join(parts: list[str]) -> str:
     """Join words or sentences with spaces, except beside a script that uses none."""
     joined = parts[:1]
     for previous, part in pairwise(parts):
-        unspaced = _INNER_SPACE.search(f"{previous[-1:]} {part[:1]}")
+        gap = f"{previous[-1:]} {part[:1]}"
+        unspaced = not gap.isascii() and re.search(_INNER_SPACE, gap)
         joined.append(part if unspaced else f" {part}")
     return "".join(joined)
 

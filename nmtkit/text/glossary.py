@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nmtkit.text.chinese import HAN
 
-_UNIT = re.compile(rf"[^\W_{HAN}]+|\S")
+_UNIT = rf"[^\W_{HAN}]+|\S"
 
 
 class Term(NamedTuple):
@@ -22,7 +22,7 @@ class Glossary:
         self._normalize = normalize
         self._entries: dict[tuple[str, ...], dict[tuple[str, ...] | None, str]] = {}
         for term, translation in entries.items():
-            units = tuple(_UNIT.findall(term))
+            units = tuple(re.findall(_UNIT, term))
             is_acronym = any(unit[1:] != unit[1:].lower() for unit in units)
             spellings = self._entries.setdefault(self._key(units), {})
             spellings[units] = translation
@@ -37,7 +37,7 @@ class Glossary:
         """From left to right, without overlaps."""
         if not self._entries:
             return iter(())
-        found = list(_UNIT.finditer(text))
+        found = list(re.finditer(_UNIT, text))
         units = tuple(unit[0] for unit in found)
         keys, candidates = self._key(units), []
         for first in range(len(units)):

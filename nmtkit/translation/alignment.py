@@ -14,7 +14,7 @@ from nmtkit.protocols import Floats
 from nmtkit.text.chinese import HAN
 from nmtkit.translation.masking import Masked, Span, pattern_of
 
-_WORD = re.compile(rf"[^\W_{HAN}]+|[{HAN}]")
+_WORD = rf"[^\W_{HAN}]+|[{HAN}]"
 _THRESHOLD = 0.2  # of the largest loss, which a word must pass to belong
 _CERTAIN = 1000.0
 
@@ -30,7 +30,7 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
 
     `losses` has, for each span, the log-probability that each token loses without it.
     """
-    words = list(_WORD.finditer(written))
+    words = list(re.finditer(_WORD, written))
     if not words:
         return None
     owners = np.searchsorted([word.end() for word in words], token_ends).clip(max=len(words) - 1)

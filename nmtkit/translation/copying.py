@@ -19,8 +19,7 @@ _SUFFIXES = (
     "com|org|net|edu|gov|io|dev|cn|fr|de|uk|txt|md|py|js|ts|c|h|cpp|rs|sh|html?|css|json|ya?ml|toml|xml|csv|tsv|pdf"
     "|docx?|xlsx?|png|jpe?g|gif|svg|zip|gz|tar|exe|dll|so|log|conf|cfg|ini|po|mp[34]"
 )
-_COPIED = re.compile(
-    rf"""
+_COPIED = rf"""(?ax)
     (?P<ticks>`{{1,3}})[^`\n]{{1,1000}}(?P=ticks)
   | (?<!\d)(?P<printf>%(?P<key>\(\w+\)|\d+\$)?[-+\#0']{{0,3}}(?:\d{{1,3}}|\*)?(?:\.(?:\d+|\*))?
       (?:<PRI\w+>|(?:hh|ll|[hlLjzt])?(?P<conversion>[diouxXeEfFgGaAcspnmr@])))
@@ -37,9 +36,7 @@ _COPIED = re.compile(
       | \d+(?:\.\d+){{3}}(?::\d+)?
     )
   | \\[nrt]
-    """,
-    re.VERBOSE | re.ASCII,
-)
+"""
 _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])\1(?![A-Za-z0-9*_~])")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
@@ -118,7 +115,7 @@ def mark_copies(passage: Passage, alphabet: Alphabet) -> Passage:
     if "](" in text:
         text = _LINK.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
     if _MAY_BE_COPIED.search(text):
-        text = _COPIED.sub(lambda found: _mark_copy(passage, found), text)
+        text = re.sub(_COPIED, lambda found: _mark_copy(passage, found), text)
     for _ in range(2 if re.search("[*_~]", text) else 0):  # one kind may lie within another
         text = _EMPHASIS.sub(lambda found: found[2].join(passage.add_pair(found[1], found[1])), text)
     if re.search("[Lsebj]", classes := text.translate(alphabet)):
