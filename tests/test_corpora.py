@@ -59,6 +59,7 @@ READABLE = {
     "regions.tsv": as_table([("fr-FR", "en-US"), *[pair[::-1] for pair in PAIRS]]),
     "scored.tsv": as_table([(*pair, "0.97") for pair in PAIRS]),
     "three.tsv": as_table([(a, b, c) for (a, c), (_, b) in zip(PAIRS, CHINESE, strict=True)]),
+    "tab-in-a-cell.tsv": as_table([("en", "fr"), ('"The cat\tsleeps."', PAIRS[0][1]), PAIRS[1]]),
     "memory.tmx": TMX.format("UTF-8"),
     "wide.tmx": TMX.format("UTF-16").encode("utf-16"),
     "no-suffix": TMX.format("UTF-8"),
@@ -214,3 +215,13 @@ def test_a_side_that_is_also_written_keeps_its_punctuation():
         (">>en<< 猫在睡觉,别吵。", CHINESE[0][0]),
         (">>zh<< " + CHINESE[0][0], CHINESE[0][1]),
     )
+
+
+def test_a_table_that_lacks_a_language_is_pointed_out(cli):
+    corpus = write(Path("half.csv"), "id,fr\n1,Le chat dort.\n2,Le chien court.\n3,Il pleut.\n")
+    assert "only numbers the rows" in cli("preprocess", "--train", corpus, *LANGUAGES).err
+
+
+def test_a_cell_of_several_lines_between_tabs_is_named(cli):
+    corpus = write(Path("lines.tsv"), as_table([PAIRS[0], ('"Where is\nthe station?"', PAIRS[1][1])]))
+    assert "save the table as CSV" in cli("preprocess", "--train", corpus, *LANGUAGES, code=1).err

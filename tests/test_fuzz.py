@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from samples import LIKE_A_DREAM, STORK_TOWER, write
 
 import nmtkit
+import nmtkit.engine
 from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.data.parallel import read_pairs
 from nmtkit.data.poems import read_poems

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import statistics
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -17,6 +18,7 @@ Row = tuple[int, list[str]]
 _OPENING_LINES = 200
 _TITLE_LINES = 20
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
+_TAB_CELL = re.compile(r'("(?:[^"]|"")*+"|[^\t]*)\t')
 
 
 class Layout(NamedTuple):
@@ -68,7 +70,10 @@ class Table:
                 skipped["blank line"] += 1
             elif len(cells) == 1 and max(layout.columns):
                 separator = "tab" if layout.delimiter == "\t" else "separator"
-                raise NmtkitError(f"{self.name}, line {number}: no {separator} between columns in {excerpt(cells[0])}")
+                advice = "; if a cell has several lines, save the table as CSV" * (cells[0].count('"') % 2)
+                raise NmtkitError(
+                    f"{self.name}, line {number}: no {separator} between columns in {excerpt(cells[0])}{advice}"
+                )
             elif len(cells) <= max(layout.columns) or "".join(cells[layout.width :]).strip():
                 raise NmtkitError(
                     f"{self.name}, line {number}: {len(cells)} columns, where the table has {layout.width}"
@@ -84,14 +89,17 @@ def split_rows(lines: Iterable[str], delimiter: str, path: files.PathLike, first
     opening = list(islice(lines, _OPENING_LINES))
     filled = [cell for line in opening for cell in line.split("\t") if cell.strip()]
     all_quoted = len(filled) > 2 and all(map(_QUOTED_CELL.fullmatch, filled))
-    return ((number, _tab_cells(line, all_quoted)) for number, line in enumerate(chain(opening, lines), first))
+    width = min(statistics.multimode([line.count("\t") + 1 for line in opening if "\t" in line] or [1]))
+    return ((number, _tab_cells(line, all_quoted, width)) for number, line in enumerate(chain(opening, lines), first))
 
 
-def _tab_cells(line: str, all_quoted: bool) -> list[str]:
+def _tab_cells(line: str, all_quoted: bool, usual_width: int) -> list[str]:
     """Corpora have stray quotation marks, at which a CSV parser would join their lines."""
     cells = line.split("\t")
     if '"' not in line:
         return cells
+    if len(cells) > usual_width and len(whole := _TAB_CELL.findall(line + "\t")) == usual_width:
+        return list(map(_unquote, whole))  # a spreadsheet quotes a cell that holds a tab
     return [_unquote(cell) if all_quoted or '""' in cell else cell for cell in cells]
 
 

@@ -104,6 +104,8 @@ def _by_content(file: PairFile, table: Table) -> Layout:
     width = max((len(row) for row in rows), default=0)
     columns = [[row[i].strip() for row in rows if row[i:] and row[i].strip()] for i in range(width)]
     if sum(2 * len(cells) > len(rows) for cells in columns) <= 2 and all(columns[:2]):
+        if any(map(_counts_rows, columns[:2])):
+            log.warning(f"{file.name}: one of its two columns only numbers the rows; is a language missing?")
         return Layout(header_line, delimiter, [0, 1], 3 if delimiter == "\t" else 2)  # a stray third cell is reported
     tags = _language_columns(rows, file, [])
     texts = [i for i, cells in enumerate(columns) if i not in tags and not _is_metadata(cells)]
@@ -117,6 +119,10 @@ def _by_content(file: PairFile, table: Table) -> Layout:
         return Layout(header_line, delimiter, [0, 1], 3)
     cause = "the first column holds numbers" if texts == [1, 2] else f"{len(texts)} columns hold text"
     raise NmtkitError(f"{file.name}: {cause}, as in {excerpt(' | '.join(rows[0]), 60)}; {_ADVICE}")
+
+
+def _counts_rows(cells: list[str]) -> bool:
+    return len(cells) > 2 and any(cells[1:] == [str(n + first) for n in range(len(cells) - 1)] for first in (0, 1, 2))
 
 
 def _is_metadata(cells: list[str]) -> bool:
