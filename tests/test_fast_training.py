@@ -13,6 +13,7 @@ import nmtkit
 from nmtkit.data.sampling import chances_by_rarity
 from nmtkit.data.shards import Ragged
 from nmtkit.models import packed
+from nmtkit.models.output_loss import output_loss
 from nmtkit.models.sequence import SequenceModel
 from nmtkit.store import ModelFolder
 from nmtkit.training import finishing
@@ -54,6 +55,19 @@ def test_a_sampled_softmax_estimates_the_whole_ones_normaliser():
         assert len(drawn["candidates"]) < 500
         estimates.append(np.exp(logits[drawn["candidates"]] + drawn["candidate_bias"]).sum())
     assert np.mean(estimates) == pytest.approx(np.exp(logits).sum(), rel=0.02)
+
+
+def test_candidates_that_round_the_number_up_change_no_loss():
+    counts, targets = 1e3 / np.arange(1, 301), np.array([3, 7, 299])
+    hidden, weight = torch.randn(3, 8, requires_grad=True), torch.randn(300, 8)
+    losses = []
+    for multiple in (1, 256):
+        drawn = CandidateSampler(counts, 40, multiple).draw(targets, np.random.default_rng(0))
+        ids, bias = map(torch.from_numpy, drawn.values())
+        places = torch.searchsorted(ids, torch.from_numpy(targets))
+        losses.append(output_loss(hidden, weight[ids], None, places, torch.ones(3, dtype=bool), 0.1, bias).objective)
+    assert len(ids) == 256
+    torch.testing.assert_close(*losses)
 
 
 @given(st.floats(0.05, 0.9))

@@ -26,6 +26,7 @@ from nmtkit.training.sampled_softmax import CandidateSampler
 from nmtkit.training.workers import Workers
 
 _AVERAGED_SHARE = 0.08  # of the updates so far, until `average_decay` caps it
+_BF16_CANDIDATE_STEP = 256  # torch compiles and keeps a bf16 kernel for every new number of them
 
 
 def keep_freed_memory() -> None:
@@ -50,7 +51,8 @@ class Learner:
         self.workers = Workers()
         self._sampler = None
         if recipe.packed and 0 < recipe.softmax_samples < batcher.shards.manifest.bounds["target"]:
-            self._sampler = CandidateSampler(batcher.shards.target_counts(), recipe.softmax_samples)
+            multiple = _BF16_CANDIDATE_STEP if self.bf16 else 1
+            self._sampler = CandidateSampler(batcher.shards.target_counts(), recipe.softmax_samples, multiple)
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(
                 not (recipe.freeze_embeddings and name in ("embedding.weight", "source_embedding.weight"))

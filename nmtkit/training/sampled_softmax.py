@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from nmtkit.protocols import Floats, Ints
 
 _FLATTENING = 0.5  # the power of a frequency, so that rare tokens are drawn more than their share
+_NEVER = -1e4
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class CandidateSampler:
     """How often each token is a target."""
     size: int
     """Tokens to draw, on average."""
+    multiple: int = 1
+    """Candidates that count for nothing round the number up to a multiple of this."""
 
     @cached_property
     def _frequencies(self) -> Floats:
@@ -41,4 +44,6 @@ class CandidateSampler:
         included[targets] = True
         ids = np.flatnonzero(included)
         absent = (1 - self._chances[ids]) * np.exp(-len(targets) * self._frequencies[ids])
-        return {"candidates": ids, "candidate_bias": -np.log1p(-absent)}
+        padding = (0, -len(ids) % self.multiple)
+        bias = np.pad(-np.log1p(-absent), padding, constant_values=_NEVER)
+        return {"candidates": np.pad(ids, padding, "edge"), "candidate_bias": bias}
