@@ -11,10 +11,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from nmtkit.protocols import Floats
-from nmtkit.text.chinese import HAN
+from nmtkit.text import chinese
 from nmtkit.translation.masking import Masked, Span, pattern_of
 
-_WORD = rf"[^\W_{HAN}]+|[{HAN}]"
+_WORD = re.compile(r"[^\W_]+")
 _THRESHOLD = 0.2  # of the largest loss, which a word must pass to belong
 _CERTAIN = 1000.0
 
@@ -30,7 +30,7 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
 
     `losses` has, for each span, the log-probability that each token loses without it.
     """
-    words = list(re.finditer(_WORD, written))
+    words = _words(written)
     if not words:
         return None
     owners = np.searchsorted([word.end() for word in words], token_ends).clip(max=len(words) - 1)
@@ -65,6 +65,15 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
         before[start] += span.opening
         after[end] = after[end] + span.closing if span.is_aside else span.closing + after[end]
     return "".join(after[at] + before[at] + written[at : at + 1] for at in range(len(written) + 1))
+
+
+def _words(text: str) -> list[re.Match[str]]:
+    words, start = [], 0
+    for word in chinese.words(text):
+        start = text.index(word, start)
+        words += _WORD.finditer(text, start, start + len(word))
+        start += len(word)
+    return words
 
 
 def _gains(masked: Masked, span: Span, written: str, words: list[re.Match[str]], losses: Floats) -> Floats:

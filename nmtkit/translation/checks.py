@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nmtkit.search.constraints import whole_words
 from nmtkit.text.glossary import Glossary
 from nmtkit.translation.marks import Kind
+from nmtkit.translation.restating import restate
 
 _NUMBER = re.compile(r"(?P<sign>(?<![^\s(=:])(?<!\d )[-−+])?(?P<digits>[0-9]+(?:[.,][0-9]+)*)")
 _AFTERNOON = re.compile(r"(?:[:.]\d\d)? ?p\.?m\b", re.IGNORECASE)
@@ -19,10 +20,14 @@ _SPELT = {
     "%": r"cent|zent|ciento|百分|％",
 }
 _SYMBOL = re.compile(r"[$€£¥%]|(?<!\S)[=+<>*|#@~^]+(?!\S)")
-_MAY_NEED_CHECKS = re.compile(r"[0-9$€£¥%=+<>*|#@~^]")
+_MAY_NEED_CHECKS = re.compile(r"[0-9０-９$€£¥%=+<>*|#@~^]")
+_NARROW_DIGITS = str.maketrans("０１２３４５６７８９％", "0123456789%")
+_LONGEST_FIGURE = 80
 _LOOP = re.compile(r"(\S.{0,60}?\s*?)\1{2,}")
 _SHORTEST_SHARE = 0.4
 _JUDGED_FROM = 40  # bytes
+
+Languages = tuple[str | None, str | None]
 
 
 class Check(NamedTuple):
@@ -37,19 +42,26 @@ class Check(NamedTuple):
     is_term: bool = False
 
 
-def find_checks(text: str, glossary: Glossary) -> list[Check]:
+def find_checks(text: str, glossary: Glossary, languages: Languages) -> list[Check]:
     checks = [
         Check(t.start, t.end, f"(?i:{whole_words(t.translation)})", "word", t.translation, True)
         for t in glossary.find(text)
     ]
     if _MAY_NEED_CHECKS.search(text):
-        checks += [own for own in _figures(text) if not any(t.start < own.end and own.start < t.end for t in checks)]
+        figures = _figures(text.translate(_NARROW_DIGITS), languages)
+        checks += [own for own in figures if not any(t.start < own.end and own.start < t.end for t in checks)]
     return sorted(checks)
 
 
-def _figures(text: str) -> Iterator[Check]:
+def _figures(text: str, languages: Languages) -> Iterator[Check]:
     end = 0
-    for found in _NUMBER.finditer(text):
+    while found := _NUMBER.search(text, end):
+        start = found.start()
+        if not found["sign"] and (other := restate(text[start : start + _LONGEST_FIGURE], *languages)):
+            end = start + other.length
+            kind: Kind = "word" if other.literal.isalpha() else "number"
+            yield from [Check(start, end, other.pattern, kind, other.literal)] * bool(other.pattern)
+            continue
         first, *groups = re.split("[.,]", found["digits"])
         if len(first) < 3 and _AFTERNOON.match(text, found.start("digits") + len(first)):
             first = f"(?:{first}|{int(first) + 12})"

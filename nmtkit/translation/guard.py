@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from nmtkit.search.base import Hypothesis
+from nmtkit.text.chinese import is_han
 from nmtkit.text.glossary import Glossary
 from nmtkit.translation import alignment, checks, layout, masking
-from nmtkit.translation.checks import Check
+from nmtkit.translation.checks import Check, Languages
 from nmtkit.translation.copying import Alphabet
 from nmtkit.translation.marks import MARK, Passage, has_prose
 from nmtkit.translation.masking import Masked
@@ -47,13 +48,13 @@ class Guard:
     searcher: Searcher
     alphabet: Alphabet
     glossary: Glossary
-    target_lang: str | None
+    languages: Languages
 
     def translate(self, sentences: Sequence[Guarded]) -> None:
         """Fills in each sentence's results."""
         for sentence in sentences:
             if self.glossary or not sentence.is_plain:
-                sentence.checks = checks.find_checks(sentence.text, self.glossary)
+                sentence.checks = checks.find_checks(sentence.text, self.glossary, self.languages)
                 sentence.is_plain &= not sentence.checks
         self._attempt(sentences)
         self._by_pieces([sentence for sentence in sentences if not sentence.texts])
@@ -89,7 +90,7 @@ class Guard:
 
     def _judge(self, own: Guarded, masked: Masked, segment: Segment, found: list[Hypothesis], is_last: bool) -> None:
         """Accept the sound hypotheses if the best is one, or else note what the next attempt must do."""
-        written = [self.searcher.text_of(hypothesis) for hypothesis in found]
+        written = [layout.with_matching_quotes(self.searcher.text_of(hypothesis)) for hypothesis in found]
         is_cut = self.searcher.is_cut_short(segment, found[0])
         is_runaway = is_cut or checks.loops(written[0], masked.text) or checks.is_far_too_long(written[0], masked.text)
         is_broken, is_short = "\ufffd" in written[0] or not written[0], checks.is_far_too_short(written[0], masked.text)
@@ -125,7 +126,7 @@ class Guard:
             shorter = checks.without_loops(text)
             is_intact = masked.has_its_stand_ins(shorter) and not masked.failed_checks(shorter)
             text = shorter if is_intact else text
-        return masked.restore(text, self.target_lang)
+        return masked.restore(text, self.languages[1])
 
     def _with_spans(self, masked: Masked, written: str, hypothesis: Hypothesis) -> str | None:
         if not masked.spans:
@@ -142,15 +143,15 @@ class Guard:
         self._attempt([piece for plan in plans for piece in plan if isinstance(piece, Guarded)], True)
         for own, plan in zip(sentences, plans, strict=True):
             pieces = [piece for piece in plan if isinstance(piece, Guarded)]
-            own.texts = ["".join(p if isinstance(p, str) else "".join(p.texts[:1]) or p.text for p in plan)]
+            own.texts = [layout.join([[*p.texts, p.text][0] or p.text if isinstance(p, Guarded) else p for p in plan])]
             own.searched = [each for piece in pieces for each in piece.searched]
             own.warnings += [warning for piece in pieces for warning in piece.warnings]
             own.warnings += ["a sentence is translated in pieces, around what must be copied"] * (len(pieces) > 1)
 
-    def _pieces(self, own: Guarded) -> list[str | Guarded]:
+    def _pieces(self, own: Guarded) -> list[str | Guarded | None]:
         copies = [(check.start, check.end, check.literal) for check in own.checks]
         copies += [(*found.span(), found[0]) for found in MARK.finditer(own.text)]
-        plan: list[str | Guarded] = []
+        plan: list[str | Guarded | None] = []
         position = 0
         for start, end, literal in [*sorted(copies), (len(own.text), len(own.text), "")]:
             between, position = own.text[position:start], end
@@ -158,6 +159,11 @@ class Guard:
             punctuation = re.split(r"[^\W_]", prose, maxsplit=1)[0]
             prose = prose[len(punctuation) :]
             piece = Guarded(prose, own.passage, (*own.identity, start), own.opens_line and not plan)
-            plan += [before + punctuation, piece, after] if has_prose(prose) else [between]
+            # Chinese has no spaces to carry over, so the translation gets joints.
+            opening, closing = (
+                [None] * bool(plan and is_han(prose[:1])),
+                [None] * bool(literal and is_han(between[-1:])),
+            )
+            plan += [before + punctuation, *opening, piece, after, *closing] if has_prose(prose) else [between]
             plan.append(literal)
         return plan

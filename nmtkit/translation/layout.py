@@ -29,6 +29,7 @@ _CLOSERS = {
 }
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items() if opener != "„"}
 _WRAPPERS = re.compile(r"""["“”«»„()\[\]「」『』（）]|(?<!\w)['‘]|['’](?!\w)""")
+_QUOTES = re.compile('["“”«»„]')
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _RULE = re.compile(r"[-=*#_~|]{2,}\s*")
 _LABEL = re.compile(rf"[{MARKS}]: +")
@@ -87,6 +88,14 @@ def join(parts: Sequence[str | None]) -> str:
             part = " " if " " in chinese.join([left[-1:], right[:1]]) else ""
         joined.append(part)
     return "".join(joined)
+
+
+def with_matching_quotes(sentence: str) -> str:
+    """A model that has seen several styles may open in one and close in another."""
+    marks = list(_QUOTES.finditer(sentence))
+    if len(marks) != 2 or marks[0][0] not in '"“«' or marks[1][0] not in '"”»':
+        return sentence
+    return sentence[: marks[1].start()] + _CLOSERS[marks[0][0]] + sentence[marks[1].end() :]
 
 
 def _at_breaks(text: str, passage: Passage) -> list[str]:

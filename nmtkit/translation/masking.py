@@ -131,7 +131,8 @@ def mask(
             masked.stand_ins[stand_in] = check.literal if check else character
             masked.positional += [stand_in] * (not check and passage[character].is_positional)
             neighbours = masked.text[-1:], text[end : end + 1]
-            masked.glued[stand_in] = _is_glued(neighbours[0]), _is_glued(neighbours[1])
+            is_copy = not check or check.literal == text[start:end]
+            masked.glued[stand_in] = is_copy and _is_glued(neighbours[0]), is_copy and _is_glued(neighbours[1])
             masked.text += " " * neighbours[0].isalnum() + stand_in + " " * neighbours[1].isalnum()
         elif kind == "open":
             unclosed[character] = len(masked.spans)

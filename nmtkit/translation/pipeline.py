@@ -57,7 +57,8 @@ class Pipeline:
         if options.is_raw:
             return partial(self._begin_raw, searcher)
         glossary = Glossary(options.glossary, folder.config.source_normalizer)
-        return partial(self._begin, Guard(searcher, self.alphabet, glossary, self.reader.target_lang))
+        languages = self.reader.source_lang, self.reader.target_lang
+        return partial(self._begin, Guard(searcher, self.alphabet, glossary, languages))
 
     def _begin(self, guard: Guard, sources: Sequence[str | Passage], first: int) -> Iterator[Translation]:
         options = guard.searcher.options

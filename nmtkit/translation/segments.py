@@ -44,6 +44,7 @@ class SourceReader:
             self._config.target_lang or ""
         )
         self._is_untold = source_prefix is None and bool(self._config.prefixes) and not self.target_lang
+        self._is_guessed = source_prefix is None and not any(asked) and len(self._config.directions) > 1
         self._prefix = source_prefix or ("" if self._is_untold or source_prefix == "" else self._find_prefix())
         self.written_lang = target_lang if self.writes_traditional else self.target_lang
         if self._prefix.endswith(("<<", ":")):
@@ -61,6 +62,8 @@ class SourceReader:
     def warn_if_untold(self) -> None:
         if self._is_untold:
             log.warning("this model is told its task by a prefix; give -s and -t, or --source-prefix")
+        elif self._is_guessed:
+            log.warning(f"translating {self.source_lang} to {self.target_lang}; -s and -t choose another direction")
 
     def _find_prefix(self) -> str:
         config, source, target = self._config, self.source_lang, self.target_lang
