@@ -24,20 +24,21 @@ WITHHELD = 1000
 TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
 # The run is about one epoch, so a weight says how often each pair is seen.
 # Everyday sentences and general prose count for more, and law and software for less.
+# Phrases come first, since of two equal pairs the first is kept.
 WEIGHTS = {
     "fr": {
-        "tatoeba": 2.5, "europarl": 0.5, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7, "canada-law": 0.5,
-        "cataclysm": 2, "debian-handbook": 1, "gutenberg-mt": 2, "libreoffice-help": 0.4,
+        "phrases": 8, "tatoeba": 4, "europarl": 0.5, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7,
+        "canada-law": 0.5, "cataclysm": 2, "debian-handbook": 1, "gutenberg-mt": 2, "libreoffice-help": 0.4,
     },
     "zh": {
-        "tatoeba": 5, "lctt-opensourcecom": 2.5, "lexicon-cedict": 3, "gutenberg-mt": 3, "cataclysm": 2.5,
-        "aquifer-articles": 1.5, "aquifer-studynotes": 1.5, "debian-handbook": 1.5, "taiwan-law": 0.8,
-        "kubernetes-docs": 0.6, "python-docs": 0.5, "libreoffice-help": 0.5,
+        "phrases": 20, "tatoeba": 6, "lctt-opensourcecom": 2.5, "lexicon-cedict": 3, "gutenberg-mt": 3,
+        "cataclysm": 2.5, "aquifer-articles": 1.5, "aquifer-studynotes": 1.5, "debian-handbook": 1.5,
+        "taiwan-law": 0.8, "kubernetes-docs": 0.6, "python-docs": 0.5, "libreoffice-help": 0.5,
     },
 }  # fmt: skip
 TEACHER = "google-t5/t5-small"
 SHAPE = {"width": 256, "heads": 4, "ffn": 512, "encoder_layers": 4, "decoder_layers": 2}
-TRAINING = {"max_update": 4400, "max_tokens": 5600, "lr": 0.01, "lr_scheduler": "linear", "warmup_updates": 100}
+TRAINING = {"max_update": 8000, "max_tokens": 5600, "lr": 0.01, "lr_scheduler": "linear", "warmup_updates": 100}
 DROPOUT = {"fr": 0.0, "zh": 0.05}
 
 
@@ -51,6 +52,15 @@ def split(pairs):
     held_out = set(keys[:WITHHELD])
     withheld = {loose(source): (source, target) for source, target in reversed(pairs) if loose(source) in held_out}
     return [pair for pair in pairs if loose(pair[0]) not in held_out], list(withheld.values())
+
+
+def phrases(pairs):
+    """The shortest sentences, also as people type them: with no capital and no full stop."""
+    for pair in pairs:
+        if pair[0].count(" ") < 2:
+            yield pair
+            if pair[0].split()[0] not in ("Tom", "Tom's", "I", "I'm", "I'll", "I've", "I'd"):
+                yield tuple(text[0].lower() + text[1:].rstrip(" \u00a0\u202f.!。！") for text in pair)
 
 
 def distil(data, path, threads):
@@ -67,13 +77,15 @@ def distil(data, path, threads):
 
 
 def prepare(data, language, out, threads):
-    for name, pairs in zip(("tatoeba", "withheld"), split(pairs_of(data / TATOEBA[language], language)), strict=True):
+    everyday, withheld = split(pairs_of(data / TATOEBA[language], language))
+    derived = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}
+    for name, pairs in derived.items():
         files.write_lines(out / f"{name}.tsv", map("\t".join, pairs))
     synthetic = [out / "distilled.tsv"] * (language == "fr")
     if synthetic and not synthetic[0].exists():
         distil(data, synthetic[0], threads)
     paths = {name: data / f"parallel/en-{language}/{name}.tsv.gz" for name in WEIGHTS[language]}
-    paths["tatoeba"] = out / "tatoeba.tsv"
+    paths |= {name: out / f"{name}.tsv" for name in derived}
     corpora = [f"{paths[name]}:weight={weight}" for name, weight in WEIGHTS[language].items()]
     nmtkit.preprocess(
         corpora, out / "work", test=out / "withheld.tsv", synthetic=list(map(str, synthetic)), source_lang="en",
