@@ -68,7 +68,8 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
 
 
 def _words(text: str) -> list[re.Match[str]]:
-    words, start = [], 0
+    words: list[re.Match[str]] = []
+    start = 0
     for word in chinese.words(text):
         start = text.index(word, start)
         words += _WORD.finditer(text, start, start + len(word))
