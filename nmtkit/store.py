@@ -60,6 +60,8 @@ class ModelConfig:
     framing: Framing = field(default_factory=Framing)
     search_defaults: dict[str, Any] = field(default_factory=dict)
     """Options of `translate` that the model's publisher set."""
+    reads_lowercase: bool = False
+    """Whether it was taught sentences that lack their capital, as `--augment` does."""
 
     def __post_init__(self) -> None:
         settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)

@@ -66,7 +66,7 @@ def test_a_line_with_nothing_to_translate_passes_through(translator, line):
         ("THE DOOR IS OPEN.", r"LA PORTE EST OUVERTE\."),
         ("I met Zyxq", r"J'ai rencontré Zyxq"),
         ("    Good morning\tGood night", r"    Bon[\w ]+\tBonne nuit"),
-        ('"I am home. Where are you? I lost my ticket. Call me tomorrow."', r'"Je .*Où .*perdu.*demain ?[.!]"'),
+        ('"I am home. Where are you? I lost my ticket. Call me tomorrow."', r"« Je .*Où .*perdu.*demain ?[.!] »"),
         ("(I am home. Call me tomorrow.)", r"\(Je .*demain ?[.!]\)"),
         ("I am home.\n\nWhere are you?", r"Je [^\n]*\n\nOù [^\n]*"),
     ],

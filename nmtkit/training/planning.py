@@ -97,6 +97,7 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
             _inherit(parent, work, options, sizes) if parent else _describe(work, arch, planner, shards, vocabularies)
         )
         config = _with_split_words(config) if encoding.normalizer else config
+        config = replace(config, reads_lowercase=True) if augment else config
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
         weights -= config.sizes.source * config.network_settings.width if arch == "bert" else 0  # only looked up
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())

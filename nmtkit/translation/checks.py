@@ -11,6 +11,7 @@ from nmtkit.translation.restating import restate
 
 _NUMBER = re.compile(r"(?P<sign>(?<![^\s(=:])(?<!\d )[-−+])?(?P<digits>[0-9]+(?:[.,][0-9]+)*)")
 _AFTERNOON = re.compile(r"(?:[:.]\d\d)? ?p\.?m\b", re.IGNORECASE)
+_DECADE = re.compile(r"19[2-9]0'?s\b")
 _CODE_START = re.compile(r"[A-Za-z]{1,10}$")
 # A sign may be spelt out, but not exchanged for another.
 _SPELT = {
@@ -65,6 +66,8 @@ def _figures(text: str, languages: Languages) -> Iterator[Check]:
         first, *groups = re.split("[.,]", found["digits"])
         if len(first) < 3 and _AFTERNOON.match(text, found.start("digits") + len(first)):
             first = f"(?:{first}|{int(first) + 12})"
+        elif _DECADE.match(text, found.start()):  # les années 30
+            first = f"(?:19)?{first[2:]}"
         elif 3 < len(first) < 20:  # it may gain separators
             first = r"[\s.,']?".join(
                 first[max(0, cut - 3) : cut] for cut in range((len(first) - 1) % 3 + 1, len(first) + 1, 3)

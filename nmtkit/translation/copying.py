@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from nmtkit.store import ModelFolder
 from nmtkit.text.chinese import HAN
@@ -40,6 +40,7 @@ _COPIED = rf"""(?ax)
 _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])\1(?![A-Za-z0-9*_~])")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
+_FIRST_WORD = re.compile(r"[A-Za-zÀ-ÿ][a-zß-ÿ]++(?![\w'’-]| [A-ZÀ-Þ][a-zß-ÿ])")
 _BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》", "（": "）"}
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3"
 # Over a text's character classes: see `Alphabet`.
@@ -60,12 +61,21 @@ class Alphabet(dict[int, str]):
         self._config, self._vocabulary = folder.config, folder.vocabularies.source
         self.is_cased = not self._config.source_normalizer.lowercase and self._is_subword and not self._lacks("T")
         self.is_lowercase = self._is_subword and self._lacks("T") and not self._lacks("t")
+        self._is_broken_by_capital = lru_cache(1 << 14)(lambda w: self._subwords(w) == 1 < self._subwords(w.title()))
         self.plain_spellings: dict[int, str] = {}
         """For what the model lacks, but can read in ASCII: ’ and the œ of cœur."""
 
     @cached_property
     def has_latin(self) -> bool:
         return set(string.ascii_letters.translate(self)) == {"l"} and "LATIN" in (self._config.scripts or ["LATIN"])
+
+    def prefers_lowercase(self, sentence: str) -> bool:
+        """Whether a capital would break the first word into pieces, so that the model would copy it as a name."""
+        found = self._config.reads_lowercase and _FIRST_WORD.match(sentence)
+        return self._is_broken_by_capital(found[0].lower()) if found else False
+
+    def _subwords(self, word: str) -> int:
+        return len(self._vocabulary.encode(word))
 
     @property
     def _is_subword(self) -> bool:

@@ -55,7 +55,7 @@ class Guard:
         for sentence in sentences:
             if self.glossary or not sentence.is_plain:
                 sentence.checks = checks.find_checks(sentence.text, self.glossary, self.languages)
-                sentence.is_plain &= not sentence.checks
+            sentence.is_plain &= not (sentence.checks or self.alphabet.prefers_lowercase(sentence.text))
         self._attempt(sentences)
         self._by_pieces([sentence for sentence in sentences if not sentence.texts])
 
@@ -85,7 +85,7 @@ class Guard:
         if masked is None or len(masked.spans) > _MOST_SPANS or own.style > 1:
             return None
         if self.alphabet.is_cased:
-            masking.present(masked)
+            masking.present(masked, self.alphabet.prefers_lowercase(masked.text))
         return masked
 
     def _judge(self, own: Guarded, masked: Masked, segment: Segment, found: list[Hypothesis], is_last: bool) -> None:

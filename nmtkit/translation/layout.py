@@ -30,6 +30,9 @@ _CLOSERS = {
 _OPENERS = {closer: opener for opener, closer in _CLOSERS.items() if opener != "„"}
 _WRAPPERS = re.compile(r"""["“”«»„()\[\]「」『』（）]|(?<!\w)['‘]|['’](?!\w)""")
 _QUOTES = re.compile('["“”«»„]')
+# A language's own double quotation marks, and those that it also accepts.
+_QUOTING = {"en": ('"', '"', "“”"), "fr": ("« ", " »", ""), "zh": ("“", "”", "「」")}
+_OPENING_QUOTE, _CLOSING_QUOTE = re.compile(r'(["“«„「])\s*'), re.compile(r'\s*(["”»“」])')
 _APOSTROPHE = re.compile(r"(?<=\w)['’](?=\w)")
 _RULE = re.compile(r"[-=*#_~|]{2,}\s*")
 _LABEL = re.compile(rf"[{MARKS}]: +")
@@ -51,6 +54,8 @@ class Splitter:
     by_sentence: bool
     pieces: Callable[[str], list[Sentence]]
     """Cuts a sentence that is too long for the model."""
+    quoting: str | None = None
+    """The language whose quotation marks go around a sentence."""
 
     def split(self, passage: Passage) -> list[Part]:
         parts: list[Part] = []
@@ -66,6 +71,8 @@ class Splitter:
         cuts = _sentence_starts(body, passage, self.language) if self.by_sentence else []
         for first, last in pairwise([0, *cuts, len(body)]):
             before, sentence, after = peel(body[first:last].strip(), passage)
+            if has_prose(sentence):
+                before, after = _requoted(before, after, self.quoting)
             yield from [None] * bool(first)
             yield before
             for index, piece in enumerate(self.pieces(sentence) if has_prose(sentence) else [Sentence(sentence)]):
@@ -73,6 +80,17 @@ class Splitter:
                 yield piece if has_prose(piece.text) else piece.text
             yield after
         yield text[end:]
+
+
+def _requoted(before: str, after: str, language: str | None) -> tuple[str, str]:
+    """The model writes its language's marks within a sentence, so those around it must match."""
+    if not (before or after) or not (style := _QUOTING.get((language or "").split("-")[0])):
+        return before, after
+    opening, closing, accepted = style
+    return (
+        _OPENING_QUOTE.sub(lambda found: found[0] if found[1] in accepted + opening else opening, before),
+        _CLOSING_QUOTE.sub(lambda found: found[0] if found[1] in accepted[1:] + closing else closing, after),
+    )
 
 
 def join(parts: Sequence[str | None]) -> str:

@@ -36,7 +36,8 @@ class Line:
         marked = mark_copies(replace(source, marks=list(source.marks)), alphabet)
         parts: list[str | Guarded | None] = []
         count = 0
-        for part in Splitter(reader.source_lang, not whole, pieces).split(marked) if source.text.strip(" ") else []:
+        splitter = Splitter(reader.source_lang, not whole, pieces, reader.target_lang if alphabet.is_cased else None)
+        for part in splitter.split(marked) if source.text.strip(" ") else []:
             if isinstance(part, Sentence):
                 readable = part.text.translate(alphabet.plain_spellings) if alphabet.plain_spellings else part.text
                 parts.append(Guarded(readable, marked, (number, count), not count, list(part.warnings)))

@@ -41,6 +41,7 @@ class Masked:
     """Whether a stand-in was parted from a word on its left, and on its right."""
     is_shouted: bool = False
     was_lowercase: bool = False
+    was_capitalised: bool = False
     was_unfinished: bool = False
 
     def failed_checks(self, written: str) -> list[Check]:
@@ -72,6 +73,8 @@ class Masked:
         if self.was_lowercase and first and first[0][1:] == first[0][1:].lower() and first[0] != "I":
             is_kept = (target_lang or "").startswith("de") or first[0] in self.text[1:]
             written = written if is_kept else written[0].lower() + written[1:]
+        if self.was_capitalised:
+            written = written[:1].upper() + written[1:]
         if self.is_shouted:
             written = written.upper()
         if not self.stand_ins:
@@ -151,7 +154,7 @@ def mask(
     return masked
 
 
-def present(masked: Masked) -> None:
+def present(masked: Masked, in_lowercase: bool) -> None:
     """Make it look like the sentences that cased models are trained on, keeping every offset."""
     text = masked.text
     if masked.is_shouted or text.islower():
@@ -160,6 +163,9 @@ def present(masked: Masked) -> None:
             if re.search(r"\bi(?: am| have| was| do|'[mdvl])", text)
             else text
         )
+    if in_lowercase:
+        masked.was_capitalised, masked.text = text[0].isupper(), text[0].lower() + text[1:]
+        return
     if text[:1].islower() and len(text[0].upper()) == 1 and text.split()[0].islower():
         masked.was_lowercase, text = not masked.is_shouted, text[0].upper() + text[1:]
     is_fragment = masked.was_lowercase or masked.is_shouted or len(text.split()) <= _SHORT_WORDS
