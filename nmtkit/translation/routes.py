@@ -14,7 +14,7 @@ from nmtkit.text.languages import same_language
 from nmtkit.translation.marks import Passage
 from nmtkit.translation.results import Translation
 
-BUNDLED_TRANSLATORS = ("tatoeba-en-fr",)
+BUNDLED_TRANSLATORS = ("general-en-fr", "general-en-zh")
 """Those that serve their directions by default."""
 BEST = "best"
 

@@ -1,0 +1,61 @@
+"""The translators that serve when no model is named."""
+
+import re
+from pathlib import Path
+
+import pytest
+from samples import write
+from starlette.testclient import TestClient
+
+from nmtkit import Translator
+from nmtkit.runtime.loading import BUNDLED, bundled_models
+from nmtkit.translation.routes import BUNDLED_TRANSLATORS
+from nmtkit.translation.server import build_app
+
+
+@pytest.mark.parametrize(
+    ("flags", "line", "pattern"),
+    [
+        ("", "I am a student.", r"Je suis (une? )?étudiante?\."),
+        ("-s fr", "Où est la gare ?", r"Where('s| is) the (train )?station\?"),
+        ("-t Chinese", "I am a student.", "我是一?个?学生。"),
+        ("-t zh-TW", "I am a student.", "我是一?個?學生。"),
+        ("-s cmn -t en", "我是一个学生。", r"I('m| am) a student\."),
+        ("-t en", "我是一個學生。", r"I('m| am) a student\."),
+        ("-t en", "Je suis étudiant.", r"I('m| am) a student\."),
+        ("", "slowly", "lentement"),
+        ("", "Window", "Fenêtre"),
+        ("", "hello", "bonjour|salut"),
+        ("", "Thank you", "Merci|Je vous remercie"),
+        ("-t zh", "hello", "你好"),
+        ("-s zh", "谢谢", "(?i)thank(s| you)"),
+        ("-s fr", "« Je suis étudiant. »", r'"I(\'m| am) a student\."'),
+        ("-t zh", '"I am a student."', "“我是一?个?学生。”"),
+        ("-s zh", "有3万人。", r".*\b30,000\b.*"),
+    ],
+)
+def test_each_direction_works_offline(cli, monkeypatch, flags, line, pattern):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    outcome = cli("translate", *flags.split(), stdin=line)
+    assert (bool(re.fullmatch(pattern, outcome.lines[0])), outcome.err) == (True, ""), outcome.out
+
+
+def test_a_named_model_says_which_direction_it_takes(cli):
+    assert "en to zh" in cli("translate", "--model", "general-en-zh", stdin="Go.").err
+
+
+def test_markup_goes_around_whole_chinese_words(cli):
+    written = cli("translate", write(Path("a.md"), "I am a **student**.\n"), "-t", "zh").out
+    assert re.fullmatch(r"我是一?个?\*\*学生\*\*。\n", written)
+
+
+def test_the_server_offers_every_direction():
+    client = TestClient(build_app([Translator(name) for name in BUNDLED_TRANSLATORS], {}, 8))
+    answer = client.post("/translate", json={"q": "我是一个学生。", "source": "auto", "target": "en"}).json()
+    assert "student" in answer["translatedText"]
+    assert {each["code"]: each["targets"] for each in client.get("/languages").json()}["fr"][0] == "en"
+
+
+def test_every_model_has_a_card_and_the_translators_are_small():
+    assert all("| Licence |" in (BUNDLED / name / "README.md").read_text("utf-8") for name in bundled_models())
+    assert sum(file.stat().st_size for name in BUNDLED_TRANSLATORS for file in (BUNDLED / name).iterdir()) < 40e6
