@@ -40,6 +40,15 @@ def test_each_direction_works_offline(cli, monkeypatch, flags, line, pattern):
     assert (bool(re.fullmatch(pattern, outcome.lines[0])), outcome.err) == (True, ""), outcome.out
 
 
+@pytest.mark.parametrize("line", ["J'ai vu Ïzdemir.", "Ïzdemir est ici.", "ÏZDEMIR EST ICI."])
+def test_a_capital_that_the_model_lacks_never_reaches_it(line):
+    translator = Translator(source_lang="fr", target_lang="en")
+    (result,), vocabulary = translator.translate(line), translator.folder.vocabularies.source
+    assert "<0x" in "".join(vocabulary.spell("Ï")) and "<0x" not in "".join(vocabulary.spell("ï"))
+    assert "Ï" not in result.sentences[0][0].text
+    assert line.isupper() or "Ïzdemir" in result.text
+
+
 def test_a_named_model_says_which_direction_it_takes(cli):
     assert "en to zh" in cli("translate", "--model", "general-en-zh", stdin="Go.").err
 

@@ -13,7 +13,7 @@ from nmtkit import Translator
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.normalize import Normalizer
 from nmtkit.translation import lines
-from nmtkit.translation.checks import find_checks
+from nmtkit.translation.checks import find_checks, loops
 from nmtkit.translation.layout import with_matching_quotes
 
 COPIED = [
@@ -88,6 +88,16 @@ def test_the_short_cut_for_plain_lines_changes_nothing(translator, monkeypatch):
     assert sum(bool(lines._PLAIN.fullmatch(source)) for source in sources) > 8
     monkeypatch.setattr(lines, "_PLAIN", re.compile("(?!)"))
     assert translator.translate(sources) == quick
+
+
+@given(st.lists(st.sampled_from(["the", "cat", "Non,", "été"]), min_size=1, max_size=4), st.sampled_from(["", "So "]))
+def test_a_loop_is_found_whatever_its_period(unit, opening):
+    assert loops(opening + " ".join(unit * 3) + " again.", "A source.")
+    assert not loops(opening + " ".join(dict.fromkeys(unit)) + " again.", "A source.")
+
+
+def test_a_short_chinese_loop_is_found():
+    assert loops("他被抢劫后被抢劫后被抢劫后", "He was robbed.")
 
 
 def test_raw_output_is_the_models_own(bundled):

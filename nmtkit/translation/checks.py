@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise, starmap
+from operator import eq
 from typing import NamedTuple
 
 from nmtkit.search.constraints import whole_words
@@ -25,6 +27,7 @@ _MAY_NEED_CHECKS = re.compile(r"[0-9０-９$€£¥%=+<>*|#@~^]")
 _NARROW_DIGITS = str.maketrans("０１２３４５６７８９％", "0123456789%")
 _LONGEST_FIGURE = 80
 _LOOP = re.compile(r"(\S.{0,60}?\s*?)\1{2,}")
+_LONG_WORD = 20  # bytes
 _SHORTEST_SHARE = 0.4
 _JUDGED_FROM = 40  # bytes
 
@@ -85,10 +88,14 @@ def _figures(text: str, languages: Languages) -> Iterator[Check]:
 
 def loops(translation: str, source: str) -> bool:
     """Whether something comes three times running, with no such repeat in the source."""
-    words = translation.split()
-    if len(set(words)) > 0.85 * len(words) and max(map(len, words)) < 20:  # the usual case, without the slow search
-        return False
-    return _has_repeats(translation) and not _has_repeats(source)
+    return _may_repeat(translation) and _has_repeats(translation) and not _has_repeats(source)
+
+
+def _may_repeat(text: str) -> bool:
+    """Spares most sentences the slow search. A loop doubles a word, repeats a pair of them, or makes a long one."""
+    words = text.lower().encode().split()
+    pairs = list(pairwise(words))
+    return len(set(pairs)) < len(pairs) or any(starmap(eq, pairs)) or max(map(len, words), default=0) >= _LONG_WORD
 
 
 def _has_repeats(text: str) -> bool:

@@ -41,6 +41,7 @@ _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])\1(?![A-Za-z0-9*_~])")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
 _FIRST_WORD = re.compile(r"[A-Za-zÀ-ÿ][a-zß-ÿ]++(?![\w'’-]| [A-ZÀ-Þ][a-zß-ÿ])")
+_SHORT_WORD = 2  # subwords
 _BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》", "（": "）"}
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3"
 # Over a text's character classes: see `Alphabet`.
@@ -71,8 +72,17 @@ class Alphabet(dict[int, str]):
 
     def prefers_lowercase(self, sentence: str) -> bool:
         """Whether a capital would break the first word into pieces, so that the model would copy it as a name."""
+        if sentence[:1].islower() and sentence[0].upper().translate(self) == "L":
+            return True
         found = self._config.reads_lowercase and _FIRST_WORD.match(sentence)
         return self._is_broken_by_capital(found[0].lower()) if found else False
+
+    def is_common_word(self, word: str) -> bool:
+        """For one with a letter that the model lacks: whether it is better translated than copied as a name."""
+        lower = word.lower()
+        if word.islower():
+            return "L" not in word.translate(self.plain_spellings).translate(self)
+        return "L" not in lower.translate(self) and (word.isupper() or self._subwords(lower) <= _SHORT_WORD)
 
     def _subwords(self, word: str) -> int:
         return len(self._vocabulary.encode(word))
@@ -97,8 +107,10 @@ class Alphabet(dict[int, str]):
             return "e"
         if category == "No" or character in "©®":
             return "s" if category == "No" else "e"
-        if category[0] == "M" or not (self._lacks(character) and self._lacks(character.lower())):
+        if category[0] == "M" or not self._lacks(character):
             return "l" if category[0] in "LM" else "m"
+        if not self._lacks(character.lower()):  # the Ö of Özdemir
+            return "L" if self.is_cased else "l"
         return self._classify_lacking(character, category)
 
     def _classify_lacking(self, character: str, category: str) -> str:
@@ -157,8 +169,7 @@ def _mark_strange(passage: Passage, text: str, alphabet: Alphabet) -> str:
     for found in _STRANGE.finditer(text.translate(alphabet)):
         start = found.start() + (found[0][:2] == "de")  # a digit belongs to an emoji only as a keycap
         span = text[start : found.end()]
-        is_common_word = span.islower() and "L" not in span.translate(alphabet.plain_spellings).translate(alphabet)
-        if not ("L" in found[0] and is_common_word):
+        if not ("L" in found[0] and alphabet.is_common_word(span)):
             kind: Kind = "aside" if found["aside"] else "number" if found["number"] else "word"
             parts += [text[end:start], passage.add(kind, span)]
             end = found.end()
