@@ -23,7 +23,7 @@ SAMPLE_STEP = 4
 
 def bleu(found, references, language, ignore_case=False):
     tokenize = "zh" if language == "zh" else "13a"
-    return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, lowercase=ignore_case).score:.1f}"
+    return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, lowercase=ignore_case).score:.2f}"
 
 
 def texts(translator, sources):
@@ -72,6 +72,18 @@ def speed(data):
     print(f"one line with start-up: {line:.2f} s, {line / torch:.2f} of the {torch:.2f} s of importing torch")
 
 
+def cost_of_guard(data):
+    """What masking, checking and repairing do to ordinary news, against `--raw`."""
+    rows = []
+    for name, step in (("general-en-fr", 1), (T5, SAMPLE_STEP)):
+        sources, references = zip(*harness.news_pairs(data, "fr")[::step], strict=True)
+        command = [*harness.NMTKIT, "translate", "--model", name, "-s", "en", "-t", "fr"]
+        guarded, raw = harness.race(harness.bulk, sources, 2, command, [*command, "--raw"])
+        both = " / ".join(bleu(run.lines, references, "fr") for run in (guarded, raw))
+        rows.append([name, len(sources), both, f"{guarded.seconds / raw.seconds - 1:+.0%}"])
+    harness.print_table(["", "Lines", "BLEU, as it is / with `--raw`", "Time"], rows)
+
+
 def on_cuda(data):
     pairs, translator = harness.news_pairs(data, "fr"), Translator(device="cuda")
     for label in ("warming up", "warm"):
@@ -88,6 +100,7 @@ def main():
     quality(arguments.data)
     Translator(T5, source_lang="en", target_lang="fr")  # so that its download is not timed
     speed(arguments.data)
+    cost_of_guard(arguments.data)
     if arguments.gpu:
         on_cuda(arguments.data)
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import harness
 import numpy as np
+from harness import bulk
 
 from nmtkit.data.labelled import NO_LABEL, TableOptions, read_labelled
 from nmtkit.hardware import usable_cores
@@ -124,9 +125,6 @@ def race(arguments):
         if row.label != NO_LABEL
     ]
     lines, cores = ["\t".join(row.texts) for row in rows], usable_cores()
-
-    def bulk(command, lines=lines):
-        return harness.run(*command, stdin=harness.as_input(lines))
 
     commands = {"nmtkit": [*harness.NMTKIT, "classify", "--model", folder.path]}
     for runtime in ("onnx", "ctranslate2"):

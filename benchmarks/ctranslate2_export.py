@@ -22,12 +22,11 @@ def add_sinusoids(stack, settings):
         for linear, shape in zip(linears, [*((size, width) for size in outputs), (width, inner)], strict=True):
             linear.weight = np.zeros(shape, "float32")
     stack.layer.insert(0, idle)
-    stack.position_encodings = PositionEncoderSpec()
-    stack.position_encodings.encodings = sinusoids(1024, width) * settings.sinusoidal
+    vars(stack)["position_encodings"] = PositionEncoderSpec()  # a spec refuses new attributes
+    stack.position_encodings.encodings = sinusoids(1024, width)
 
 
-def export(folder, destination, with_idle_layer=False):
-    """`with_idle_layer` gives one to a model that needs none, which shows what it costs."""
+def export(folder, destination):
     if name := folder.config.provenance.get("imported_from"):
         ctranslate2.converters.TransformersConverter(name).convert(str(destination), quantization="int8", force=True)
         return
@@ -56,7 +55,7 @@ def export(folder, destination, with_idle_layer=False):
             fill(layer.ffn, f"{name}.ffn", (layer.ffn.linear_0, layer.ffn.linear_1))
             if side == "decoder":
                 fill(layer.attention, f"{name}.cross", layer.attention.linear, ("input", "memory", "output"))
-        if settings.sinusoidal or with_idle_layer:
+        if settings.sinusoidal:
             add_sinusoids(stack, settings)
     if "output_bias" in weights:
         spec.decoder.projection.bias = weights["output_bias"]

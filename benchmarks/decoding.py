@@ -19,6 +19,7 @@ from pathlib import Path
 import harness
 import sacrebleu
 from ctranslate2_export import export
+from harness import bulk
 
 from nmtkit import Translator
 from nmtkit.data.parallel import read_pairs
@@ -39,10 +40,6 @@ def pairs_for(data, name):
     return list(zip(*sides, strict=True))[::6]
 
 
-def bulk(command, lines):
-    return harness.run(*command, stdin=harness.as_input(lines))
-
-
 def one_at_a_time(command, lines):
     """Each line is sent only once the last has been answered."""
     began, answers = time.perf_counter(), []
@@ -54,7 +51,7 @@ def one_at_a_time(command, lines):
     return harness.Run(answers, time.perf_counter() - began, float("nan"))
 
 
-def share_of_limit(folder, lines, out):
+def share_of_limit(folder, prefix, lines, out):
     """Integer operations done while translating, loading aside, over what the cores could do."""
     kernel = os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
     if "avx" not in kernel:
@@ -62,7 +59,11 @@ def share_of_limit(folder, lines, out):
     harness.run("cc", "-O2", "-D" + kernel.split("-")[-1].upper(), HERE / "int8_limit.c", "-o", out / "int8_limit")
     cores = range(usable_cores())
     limit = sum(harness.each_on_own_cores(lambda _: float(harness.run(out / "int8_limit").lines[0]), cores, 1))
-    translator, before, began = Translator(folder.path), _native.multiply_adds(), time.perf_counter()
+    translator, before, began = (
+        Translator(folder.path, source_prefix=prefix),
+        _native.multiply_adds(),
+        time.perf_counter(),
+    )
     translator.translate(lines, split_sentences=False, raw=True)
     done = 2e-9 * (_native.multiply_adds() - before) / (time.perf_counter() - began)
     return f"{kernel}: {done:.0f} GOP/s, {done / limit:.0%} of the limit of {limit:.0f}"
@@ -117,7 +118,7 @@ def main():
         and alone.lines == mine.lines[: len(few)] == bulk([*ours, "--batch-size", 7], few).lines
     )
     print("output is identical at other batch sizes and thread counts:", same)
-    print(share_of_limit(folder, [prefix + source for source in sources], arguments.out))
+    print(share_of_limit(folder, prefix, sources, arguments.out))
     if arguments.fp32:
         exact = bulk([*ours, "--backend", "torch", "--device", "cpu"], sources)
         print(f"BLEU in fp32: {sacrebleu.corpus_bleu(exact.lines, [references]).score:.2f}")

@@ -53,6 +53,10 @@ def nmtkit(*arguments, **options):
     return run(*NMTKIT, *arguments, **options)
 
 
+def bulk(command, lines):
+    return run(*command, stdin=as_input(lines))
+
+
 def tuned(peer, measure, switches, shapes, lines):
     """The peer's quickest command. Its environment is chosen from `switches`, and then its flags from `shapes`."""
 
