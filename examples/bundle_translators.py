@@ -3,7 +3,7 @@
     python examples/bundle_translators.py DATA fr runs/fr
     python examples/bundle_translators.py DATA zh runs/zh
 
-DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes about seven hours on one core,
+DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes two to seven hours on one core,
 and the same command resumes. It writes OUT/bundle, and OUT/withheld.tsv, which nothing is trained or chosen on.
 """
 
