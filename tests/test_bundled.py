@@ -44,7 +44,8 @@ def test_each_direction_works_offline(cli, monkeypatch, flags, line, pattern):
 def test_a_capital_that_the_model_lacks_never_reaches_it(line):
     translator = Translator(source_lang="fr", target_lang="en")
     (result,), vocabulary = translator.translate(line), translator.folder.vocabularies.source
-    assert "<0x" in "".join(vocabulary.spell("Ï")) and "<0x" not in "".join(vocabulary.spell("ï"))
+    assert "<0x" in "".join(vocabulary.spell("Ï"))
+    assert "<0x" not in "".join(vocabulary.spell("ï"))
     assert "Ï" not in result.sentences[0][0].text
     assert line.isupper() or "Ïzdemir" in result.text
 
