@@ -134,9 +134,12 @@ def test_wmt_segments_keep_their_tags_and_are_not_scored(cli, model):
         ("在3月", "en", "March", "in Mar. or so", "in 3 months"),
         ("1.5 billion people", "zh", "15亿", "15 亿人", "1.5亿或15万"),
         ("a 5-million deal", "zh-TW", "500万", "5百萬", "5万、500万亿或1500万"),
+        ("in the 1930s", "fr", "1930", "les années 30", "les années 40, ou 2030"),
+        ("in 1930", "fr", "1930", "en 1930", "en 30"),
+        ("at 3 p.m.", "fr", "3", "à 15 h", "à 13 h"),
     ],
 )
-def test_figures_are_restated_between_chinese_and_other_languages(source, target, literal, right, wrong):
+def test_figures_may_be_restated_as_the_other_language_says_them(source, target, literal, right, wrong):
     (check,) = find_checks(source, Glossary({}, Normalizer()), (None, target))
     found = [len(re.findall(check.pattern, text)) for text in (check.literal, right, wrong)]
     assert (check.literal, found) == (literal, [1, 1, 0])

@@ -55,7 +55,8 @@ class Guard:
         for sentence in sentences:
             if self.glossary or not sentence.is_plain:
                 sentence.checks = checks.find_checks(sentence.text, self.glossary, self.languages)
-            sentence.is_plain &= not (sentence.checks or self.alphabet.prefers_lowercase(sentence.text))
+            if sentence.is_plain:
+                sentence.is_plain = not (sentence.checks or self.alphabet.prefers_lowercase(sentence.text))
         self._attempt(sentences)
         self._by_pieces([sentence for sentence in sentences if not sentence.texts])
 

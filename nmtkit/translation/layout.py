@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from nmtkit.text import chinese
+from nmtkit.text.languages import language_code
 from nmtkit.text.sentences import split_sentences
 from nmtkit.translation.marks import MARK, MARKS, Passage, has_prose
 
@@ -71,11 +72,13 @@ class Splitter:
         cuts = _sentence_starts(body, passage, self.language) if self.by_sentence else []
         for first, last in pairwise([0, *cuts, len(body)]):
             before, sentence, after = peel(body[first:last].strip(), passage)
-            if has_prose(sentence):
-                before, after = _requoted(before, after, self.quoting)
             yield from [None] * bool(first)
+            if not has_prose(sentence):
+                yield from (before, sentence, after)
+                continue
+            before, after = _requoted(before, after, self.quoting)
             yield before
-            for index, piece in enumerate(self.pieces(sentence) if has_prose(sentence) else [Sentence(sentence)]):
+            for index, piece in enumerate(self.pieces(sentence)):
                 yield from [None] * bool(index)
                 yield piece if has_prose(piece.text) else piece.text
             yield after
@@ -84,7 +87,7 @@ class Splitter:
 
 def _requoted(before: str, after: str, language: str | None) -> tuple[str, str]:
     """The model writes its language's marks within a sentence, so those around it must match."""
-    if not (before or after) or not (style := _QUOTING.get((language or "").split("-")[0])):
+    if not (before or after) or not (style := _QUOTING.get(language and language_code(language) or "")):
         return before, after
     opening, closing, accepted = style
     return (
