@@ -1,15 +1,14 @@
 """The bundled translators: quality on news and on everyday sentences, text in other cases, speed and start-up.
 
-python benchmarks/bundled.py DATA [--gpu]
+python benchmarks/bundled.py DATA
 """
 
 import statistics
 import sys
-import time
 from pathlib import Path
 
 import harness
-import sacrebleu
+from harness import bleu
 
 from nmtkit import Translator
 from nmtkit.text.chinese import simplified, traditional
@@ -19,11 +18,6 @@ from bundle_translators import TATOEBA, pairs_of, split
 
 T5 = "google-t5/t5-small"
 SAMPLE_STEP = 4
-
-
-def bleu(found, references, language, ignore_case=False):
-    tokenize = "zh" if language == "zh" else "13a"
-    return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, lowercase=ignore_case).score:.2f}"
 
 
 def texts(translator, sources):
@@ -62,7 +56,7 @@ def quality(data):
 def speed(data):
     sources, references = zip(*harness.news_pairs(data, "fr"), strict=True)
     ours, t5 = (
-        harness.nmtkit("translate", *flags, stdin=harness.as_input(sources))
+        harness.bulk([*harness.NMTKIT, "translate", *flags], sources)
         for flags in ([], ["--model", T5, "-s", "en", "-t", "fr"])
     )
     print(f"t5-small scores {bleu(t5.lines, references, 'fr')} on the French news")
@@ -84,25 +78,13 @@ def cost_of_guard(data):
     harness.print_table(["", "Lines", "BLEU, as it is / with `--raw`", "Time"], rows)
 
 
-def on_cuda(data):
-    pairs, translator = harness.news_pairs(data, "fr"), Translator(device="cuda")
-    for label in ("warming up", "warm"):
-        began = time.perf_counter()
-        score = scores(translator, pairs)
-        print(f"CUDA, {label}: {score} BLEU, {len(pairs) / (time.perf_counter() - began):.0f} sentences/s")
-
-
 def main():
-    parser = harness.parser_for(__doc__)
-    parser.add_argument("--gpu", action="store_true", help="also time the CUDA back end")
-    arguments = parser.parse_args()
+    arguments = harness.parser_for(__doc__).parse_args()
     harness.print_machine()
     quality(arguments.data)
     Translator(T5, source_lang="en", target_lang="fr")  # so that its download is not timed
     speed(arguments.data)
     cost_of_guard(arguments.data)
-    if arguments.gpu:
-        on_cuda(arguments.data)
 
 
 if __name__ == "__main__":

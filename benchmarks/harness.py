@@ -14,6 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+import sacrebleu
+
 from nmtkit import files
 from nmtkit.hardware import usable_cores
 
@@ -96,6 +98,11 @@ def pairs_of(path):
 def news_pairs(data, language):
     """NTREX: English, and its translation."""
     return pairs_of(data / f"parallel/dev/en-{language}.ntrex.tsv.gz")
+
+
+def bleu(found, references, language, ignore_case=False):
+    tokenize = "zh" if language == "zh" else "13a"
+    return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, lowercase=ignore_case).score:.2f}"
 
 
 def training_log(model, split):

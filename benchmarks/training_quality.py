@@ -35,7 +35,7 @@ def measure(corpus, arguments):
     trained = harness.nmtkit("train", out / "work", "--save-dir", out / "model", *flags)
 
     def bleu(*flags):
-        found = harness.nmtkit("translate", "--model", out / "model", *flags, stdin=harness.as_input(sources)).lines
+        found = harness.bulk([*harness.NMTKIT, "translate", "--model", out / "model", *flags], sources).lines
         return f"{sacrebleu.corpus_bleu(found, [references], tokenize=tokenize, force=True).score:.2f}"
 
     config = files.read_json(out / "model/config.json")
