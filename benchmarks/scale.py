@@ -39,7 +39,7 @@ def measure(pairs, out):
     work = out / "work"
     steps = {
         "preprocess": ("--train", out / "pairs.txt", "-s", "a", "-t", "b", "--destdir", work),
-        "build-vocab": (work,),
+        "build-vocab": (work, "--size", 32_000),  # the default would grow with the corpus
         "binarize": (work,),
         "train": (
             work,

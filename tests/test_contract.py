@@ -138,6 +138,8 @@ def test_the_fused_loss_has_the_gradients_of_cross_entropy(smoothing):
     logits = torch.nn.functional.linear(*inputs)[counts]
     plain = torch.nn.functional.cross_entropy(logits, targets[counts], reduction="sum", label_smoothing=smoothing)
     torch.testing.assert_close(fused, plain)
+    with torch.no_grad():
+        torch.testing.assert_close(output_loss(*inputs, targets, counts, smoothing).objective, plain)
     torch.testing.assert_close(
         torch.autograd.grad(fused, inputs), torch.autograd.grad(plain, inputs), atol=1e-4, rtol=1e-4
     )

@@ -11,6 +11,9 @@ from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, wr
 
 import nmtkit
 from nmtkit import files
+from nmtkit.engine.loading import load_model
+from nmtkit.models.building import build_network
+from nmtkit.runtime.loading import find_model
 from nmtkit.text.languages import best_match
 
 transformers = pytest.importorskip("transformers")
@@ -234,6 +237,25 @@ def test_a_real_classifier_matches_transformers(name):
     for backend, tolerance in (("torch", 1e-3), ("engine", 0.15)):
         found = nmtkit.Classifier(name, backend=backend, device="cpu").classify(examples)
         np.testing.assert_allclose([list(each.probabilities.values()) for each in found], expected, atol=tolerance)
+
+
+@pytest.mark.hub
+@pytest.mark.parametrize("name", ["FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base"])
+def test_a_real_encoder_matches_transformers(name):
+    texts = ["Zoë paid €12.50 at the café.", "她在咖啡馆付了钱。"]
+    inputs = transformers.AutoTokenizer.from_pretrained(name)(*texts, return_tensors="pt")
+    expected = transformers.AutoModel.from_pretrained(name)(**inputs).last_hidden_state[0, 0].detach().numpy()
+    folder = find_model(name)
+    first, second = folder.vocabularies.source.encode_examples([texts])[0]
+    assert first + second == inputs.input_ids[0].tolist()
+    found = load_model(folder, 1, None)[0].encoder_states([first + second], [len(first)], False).ravel()
+    assert np.corrcoef(found, expected)[0, 1] > 0.98
+    network, ids = build_network(folder.config).eval(), inputs.input_ids
+    weights = {name: torch.tensor(weight) for name, weight in folder.weights().items()}
+    network.load_state_dict({n: w for n, w in weights.items() if not n.startswith("head.")}, strict=False)
+    with torch.no_grad():
+        exact = network._encode(ids, torch.zeros_like(ids), ids != folder.config.sizes.pad)[0, 0]
+    np.testing.assert_allclose(exact, expected, atol=2e-3)
 
 
 @pytest.mark.hub

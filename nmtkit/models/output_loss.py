@@ -14,6 +14,11 @@ _LARGE_CHUNK = 1 << 28
 _ROW_STEP = 32  # on a CPU, every new number of rows compiles and keeps a new bf16 kernel
 
 
+def _chunks(hidden: Tensor, vocabulary: int) -> list[slice]:
+    step = max(256, _CHUNK_LOGITS.get(hidden.device.type, _LARGE_CHUNK) // vocabulary // _ROW_STEP * _ROW_STEP)
+    return [slice(start, start + step) for start in range(0, len(hidden), step)]
+
+
 class _FusedLoss(torch.autograd.Function):
     """Finds the gradients in the forward pass, a chunk of rows at a time."""
 
@@ -23,15 +28,13 @@ class _FusedLoss(torch.autograd.Function):
         targets: Tensor, counts: Tensor, smoothing: float, spread: Tensor, dtype: torch.dtype,
     ) -> tuple[Tensor, Tensor]:  # fmt: skip
         """`spread` (V,) sums to 1, and says where the smoothing goes."""
-        size, smoothed = len(weight), (smoothing * spread).to(dtype)
+        smoothed = (smoothing * spread).to(dtype)
         x, matrix = hidden.to(dtype), weight.to(dtype)  # (N, D), (V, D)
         counted = x * counts[:, None]
         hidden_grad, weight_grad = torch.empty_like(x), torch.zeros_like(weight)
         bias_grad = torch.zeros_like(spread) if ctx.needs_input_grad[2] else None
         chosen_logit, chosen_probability = hidden.new_empty((2, len(x)), dtype=torch.float32)
-        step = max(256, _CHUNK_LOGITS.get(x.device.type, _LARGE_CHUNK) // size // _ROW_STEP * _ROW_STEP)
-        for start in range(0, len(x), step):
-            rows = slice(start, start + step)
+        for rows in _chunks(x, len(weight)):
             chosen = targets[rows, None]
             logits = matmul(x[rows], matrix.T)
             if bias is not None:
@@ -80,7 +83,9 @@ def output_loss(
         if torch.is_grad_enabled():
             objective, nll = _FusedLoss.apply(hidden, weight, bias, targets, counts, smoothing, spread, dtype)
             return Loss(objective, nll + underestimate)
-        logits = torch.nn.functional.linear(hidden.to(weight.dtype), weight, bias)
-        log_probs = logits.log_softmax(-1)
-        nll = -(log_probs.gather(1, targets[:, None])[:, 0] * counts).sum()
-        return Loss((1 - smoothing) * nll - smoothing * (log_probs.mean(1) * counts).sum(), nll)
+        nll = uniform_nll = weight.new_zeros(())
+        for rows in _chunks(hidden, len(weight)):
+            log_probs = torch.nn.functional.linear(hidden[rows].to(weight.dtype), weight, bias).log_softmax(-1)
+            nll = nll - (log_probs.gather(1, targets[rows, None])[:, 0] * counts[rows]).sum()
+            uniform_nll = uniform_nll - (log_probs.mean(1) * counts[rows]).sum()
+        return Loss((1 - smoothing) * nll + smoothing * uniform_nll, nll)

@@ -87,7 +87,7 @@ class Splitter:
 
 def _requoted(before: str, after: str, language: str | None) -> tuple[str, str]:
     """The model writes its language's marks within a sentence, so those around it must match."""
-    if not (before or after) or not (style := _QUOTING.get(language and language_code(language) or "")):
+    if not (before or after) or not (style := _QUOTING.get((language and language_code(language)) or "")):
         return before, after
     opening, closing, accepted = style
     return (
