@@ -17,6 +17,7 @@ AVX2 = ["-mavx2", "-mfma"]
 AVX512 = [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512vl", "-mavx512dq"]
 X86_KERNELS = {
     "int16_avx2.cpp": AVX2,
+    "kernel_amx.cpp": [*AVX512, "-mavx512vnni"],
     "kernel_avx2.cpp": AVX2,
     "kernel_avx512.cpp": AVX512,
     "kernel_avx512_vnni.cpp": [*AVX512, "-mavx512vnni"],

@@ -54,7 +54,7 @@ def one_at_a_time(command, lines):
 def share_of_limit(folder, prefix, lines, out):
     """Integer operations done while translating, loading aside, over what the cores could do."""
     kernel = os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
-    if "avx" not in kernel:
+    if not kernel.startswith(("avx", "amx")):
         return "the int8 limit is measured on x86 only"
     harness.run("cc", "-O2", "-D" + kernel.split("-")[-1].upper(), HERE / "int8_limit.c", "-o", out / "int8_limit")
     cores = range(usable_cores())

@@ -79,6 +79,15 @@ def test_scores_are_identical_at_any_batch_size_and_thread_count(tmp_path, kerne
         np.testing.assert_array_equal(scores(2, [sources[index]])[0], together[index])
 
 
+@pytest.mark.skipif("amx" not in native.kernels(), reason="this CPU has no AMX")
+@given(shape=SHAPES, seed=st.integers(0, 99), sources=st.integers(14, 50))
+def test_amx_gives_exactly_the_scores_of_vnni(shape, seed, sources):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, _ = untrained(Path(scratch), words=WORDS, seed=seed, **shape)
+        scores = [walk(EngineDecoder(folder, 2, kernel), seed, sources, steps=2) for kernel in ("amx", "avx512-vnni")]
+    np.testing.assert_array_equal(*scores)
+
+
 @pytest.mark.parametrize("kernel", native.kernels())
 @pytest.mark.parametrize(("k", "temperature", "bias_rows"), [(1, 1.0, 1), (7, 0.5, 3), (535, 2.0, 3)])
 def test_fused_top_k_equals_numpy(tmp_path, kernel, k, temperature, bias_rows):

@@ -82,7 +82,7 @@ constexpr int32_t kTagMask = (1 << 13) - 1;
 
 struct Kernel {
   const char* name;
-  bool skips_zeros;  // it reads Matmul::occupied
+  int sparse_rows;  // the most rows for which it gains from Matmul::occupied
   void (*multiply)(const Matmul&);
   // `coarse` lets a kernel give up the eighth bit, if that makes it faster.
   RowScale (*quantize)(const float* x, int n, bool coarse, uint8_t* out);
@@ -106,7 +106,7 @@ struct Kernel {
   void (*project)(const float* x, int n, const float* matrix, int columns, float* out);
 };
 
-extern const Kernel kAvx512Vnni, kAvx512, kAvx2, kArmDotProduct, kPortable;
+extern const Kernel kAmx, kAvx512Vnni, kAvx512, kAvx2, kArmDotProduct, kPortable;
 
 // The kernels that this CPU can run, fastest first, ended by null.
 const Kernel* const* available_kernels();

@@ -18,9 +18,9 @@ constexpr int kCoarseSteps = 126;
 constexpr int kCoarseSteps = 254;
 #endif
 #ifdef NMTKIT_SPARSE_TILES
-constexpr bool kSkipsZeros = true;
+constexpr int kSparseRows = 1 << 30;
 #else
-constexpr bool kSkipsZeros = false;
+constexpr int kSparseRows = 0;
 #endif
 constexpr int kCacheLine = 64;
 
@@ -374,7 +374,7 @@ void attend(const Attention& attention) {
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name,   kSkipsZeros, multiply, quantize,      narrow, normalize, activate,
+  return {name,   kSparseRows, multiply, quantize,      narrow, normalize, activate,
           attend, exp_sum,     at_least, keep_best_two, dot,    project};
 }
 

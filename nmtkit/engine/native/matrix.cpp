@@ -42,7 +42,8 @@ int8_t* Arena::allocate(size_t bytes) {
 void QuantizedRows::resize(int rows, int width, ActivationBits bits) {
   width_ = width, depth_ = int(round_up(width, kInputAlignment)), bits_ = bits;
   const size_t size = size_t(rows) * depth_;
-  bytes_.resize(std::max(bytes_.size(), size));  // stale padding meets zero weights
+  // Stale padding meets zero weights.
+  lines_.resize(std::max(lines_.size(), size / sizeof(CacheLine) + 1));
   scales_.resize(rows);
   if (bits != ActivationBits::seven_sparse) return;
   occupied_.resize(std::max(occupied_.size(), size / kGroup));
@@ -50,18 +51,17 @@ void QuantizedRows::resize(int rows, int width, ActivationBits bits) {
 }
 
 void QuantizedRows::set(const Kernel& kernel, int row, const float* x) {
-  scales_[row] =
-      kernel.quantize(x, width_, bits_ != ActivationBits::eight, &bytes_[size_t(row) * depth_]);
-  if (bits_ == ActivationBits::seven_sparse && kernel.skips_zeros) list_occupied(row);
+  scales_[row] = kernel.quantize(x, width_, bits_ != ActivationBits::eight, bytes(row));
+  if (bits_ == ActivationBits::seven_sparse && rows() <= kernel.sparse_rows) list_occupied(row);
 }
 
 void QuantizedRows::list_occupied(int row) {
-  const uint8_t* bytes = &bytes_[size_t(row) * depth_];
+  const uint8_t* own = bytes(row);
   Occupied* groups = &occupied_[size_t(row) * depth_ / kGroup];
   int count = 0;
   for (uint32_t input = 0, end = depth_; input < end; input += kGroup) {
     uint32_t four;
-    std::memcpy(&four, bytes + input, kGroup);
+    std::memcpy(&four, own + input, kGroup);
     groups[count] = {input * kPanel, four};
     count += four != 0;
   }
@@ -124,13 +124,13 @@ size_t Matrix::offset_of(int row, int input) const {
 
 void Matrix::multiply_columns(const Kernel& kernel, const QuantizedRows& x, int first, int last,
                               float* out, size_t stride, bool accumulate) const {
-  const bool skips = kernel.skips_zeros && x.is_mostly_zero();
+  const bool skips = x.rows() <= kernel.sparse_rows && x.is_mostly_zero();
   const size_t inputs =
       skips ? kGroup * std::reduce(x.occupied_counts_.begin(), x.occupied_counts_.end(), size_t(0))
             : size_t(x.rows()) * inputs_;
   multiply_adds.fetch_add(inputs * (last - first), std::memory_order_relaxed);
-  kernel.multiply({x.bytes_.data(), x.scales_.data(), x.rows(), depth_ / kGroup, packed_,
-                   scales_.data(), sums_.data(), bias_.data(), first, last, out, stride, accumulate,
+  kernel.multiply({x.bytes(0), x.scales_.data(), x.rows(), depth_ / kGroup, packed_, scales_.data(),
+                   sums_.data(), bias_.data(), first, last, out, stride, accumulate,
                    x.bits_ != ActivationBits::eight, skips ? x.occupied_.data() : nullptr,
                    x.occupied_counts_.data()});
 }
