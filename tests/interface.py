@@ -53,9 +53,11 @@ def promises():
     yield from (f"--search {name}" for name in STRATEGIES.names())
 
 
-def choices(annotation):
-    arguments = typing.get_args(annotation)
-    return [choice for a in arguments for choice in ([a] if isinstance(a, str) else choices(a))]
+def choices(command, parameter):
+    def literals(annotation):
+        return [each for a in typing.get_args(annotation) for each in ([a] if isinstance(a, str) else literals(a))]
+
+    return literals(inspect.signature(command.callback).parameters[parameter.name].annotation)
 
 
 def reference():
@@ -81,7 +83,7 @@ def reference():
             names = ", ".join(
                 f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts)
             )
-            listed = ", ".join(f"`{choice}`" for choice in choices(parameter.type_descriptor.annotation))
+            listed = ", ".join(f"`{choice}`" for choice in choices(command, parameter))
             notes = [
                 f"{listed}." * bool(listed),
                 parameter.help.replace("<unk>", "`<unk>`"),

@@ -48,7 +48,7 @@ def test_every_flag_is_a_keyword(command, options, others):
     for parameter in interface.COMMANDS[command].params:
         for flag in {*parameter.opts, *parameter.secondary_opts} - set(others.split()):
             if flag.startswith("--"):
-                choices = interface.choices(parameter.type_descriptor.annotation)
+                choices = interface.choices(interface.COMMANDS[command], parameter)
                 assert settings.checked(options, {flag[2:]: samples.get(parameter.name, [*choices, "1"][0])})
 
 
