@@ -6,7 +6,6 @@ Both translate the news at beam 5, and the peer's batch size is swept.
 """
 
 import os
-import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -62,7 +61,6 @@ def main():
         whole = min(harness.race(timed, sources, 2, *shapes), key=lambda run: run.seconds)
         (single,) = harness.race(timed, sources[:SINGLE_LINES], 2, lambda lines: [shapes[0]([line]) for line in lines])
         speeds = len(sources) / whole.seconds, 1000 * single.seconds / SINGLE_LINES
-        print(label, *speeds, harness.bleu(whole.lines, references, language), file=sys.stderr, flush=True)
         return [label, *(f"{speed:.0f}" for speed in speeds), harness.bleu(whole.lines, references, language)]
 
     rows = [

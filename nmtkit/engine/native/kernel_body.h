@@ -251,6 +251,7 @@ void project(const float* x, int n, const float* matrix, int columns, float* out
 // Heads are often 40 wide, so attention works in eights unless they divide into whole registers.
 typedef float Eight __attribute__((vector_size(32)));
 typedef float Sixteen __attribute__((vector_size(64)));
+typedef float Widest __attribute__((vector_size(kLanes == 16 ? 64 : 32)));
 
 inline float widen(Bfloat x) {
   const uint32_t bits = uint32_t(x) << 16;
@@ -362,14 +363,10 @@ __attribute__((flatten, noinline)) void attend_in(const Attention& attention) {
 }
 
 void attend(const Attention& attention) {
-  if constexpr (kLanes == 16) {
-    if (attention.head_size == 64) return attend_in<Sixteen, 64>(attention);
-    if (attention.head_size % 16 == 0) return attend_in<Sixteen>(attention);
-  } else if (attention.head_size == 64) {
-    return attend_in<Eight, 64>(attention);
-  }
-  if (attention.head_size == 48) return attend_in<Eight, 48>(attention);
-  if (attention.head_size == 32) return attend_in<Eight, 32>(attention);
+  if (attention.head_size == 64) return attend_in<Widest, 64>(attention);
+  if (attention.head_size == 48) return attend_in<Widest, 48>(attention);
+  if (attention.head_size == 32) return attend_in<Widest, 32>(attention);
+  if (attention.head_size % 16 == 0) return attend_in<Widest>(attention);
   attend_in<Eight>(attention);
 }
 
