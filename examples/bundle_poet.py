@@ -2,7 +2,7 @@
 
     python examples/bundle_poet.py POETRY runs/poems
 
-POETRY holds json/, ci/ and couplets/. It takes about eight hours on one core, and the same command resumes.
+POETRY holds json/, ci/ and couplets/. It takes about six hours on one core, and the same command resumes.
 """
 
 import argparse
@@ -21,7 +21,8 @@ from nmtkit.verse.occasions import OCCASIONS
 from nmtkit.verse.punctuation import split_lines
 
 SHAPE = {"width": 288, "heads": 6, "ffn": 768, "decoder_layers": 7, "dropout": 0.0}
-TRAINING = {"max_update": 7600, "max_tokens": 6144, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 2000}
+TRAINING = {"max_update": 16000, "max_tokens": 6144, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 2000}
+BRIEFS = 3  # each time that a poem is listed, it is given another
 COUPLET_SHARE = 0.2  # of the plain octaves, each of which lends a middle couplet
 
 
@@ -50,7 +51,7 @@ def middle_couplets(examples):
 
 
 def prepare(poetry, out):
-    """Validation is of poems alone. Those fit for gifts are listed twice, and so get two briefs."""
+    """Validation is of poems alone. Those fit for gifts are listed twice as often."""
     nmtkit.preprocess(poetry / "json", out / "poems", task="poem", max_length=112, valid_size=2000)
     poems = WorkFolder.open(out / "poems")
     train = list(poems.examples("train"))
@@ -64,8 +65,8 @@ def prepare(poetry, out):
         *[poetry / "couplets/couplets.tsv.gz"] * 2,
     ]
     valid = write_poems(out / "valid.jsonl", poems.examples("valid"))
-    nmtkit.preprocess(corpora, out / "work", valid, task="poem", max_length=120)
-    nmtkit.build_vocab(out / "work", min_freq=6)
+    nmtkit.preprocess(corpora * BRIEFS, out / "work", valid, task="poem", max_length=120)
+    nmtkit.build_vocab(out / "work", min_freq=6 * BRIEFS)
     nmtkit.binarize(out / "work")
 
 

@@ -3,42 +3,54 @@
     python examples/bundle_translators.py DATA fr runs/fr
     python examples/bundle_translators.py DATA zh runs/zh
 
-DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes two to seven hours on one core,
-and the same command resumes. It writes OUT/bundle, and OUT/withheld.tsv, which nothing is trained or chosen on.
+DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes about six hours on one core, in two runs,
+and the same command resumes. `--start MODEL` takes the place of the first run. It writes OUT/bundle, and
+OUT/withheld.tsv, which nothing is trained or chosen on.
 """
 
 import argparse
 import logging
+import random
 import zlib
 from collections import Counter
 from pathlib import Path
 
 from bundling import write_bundle
+from dictionary_sentences import common_glosses, dictionary_sentences
 
 import nmtkit
 from nmtkit import files
 from nmtkit.data.overlap import loose
 from nmtkit.data.parallel import read_pairs
+from nmtkit.text.chinese import simplified
 
 WITHHELD = 1000
+DICTIONARY = "lexicon-cedict"
 TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
-# The run is about one epoch, so a weight says how often each pair is seen.
 # Everyday sentences and general prose count for more, and law and software for less.
 # Phrases come first, since of two equal pairs the first is kept.
 WEIGHTS = {
     "fr": {
-        "phrases": 8, "tatoeba": 4, "europarl": 0.5, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7,
-        "canada-law": 0.5, "cataclysm": 2, "debian-handbook": 1, "gutenberg-mt": 2, "libreoffice-help": 0.4,
+        "phrases": 6, "tatoeba": 2, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1, "debian-handbook": 1,
+        "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5, "libreoffice-help": 0.4,
     },
     "zh": {
-        "phrases": 20, "tatoeba": 6, "lctt-opensourcecom": 2.5, "lexicon-cedict": 3, "gutenberg-mt": 3,
-        "cataclysm": 2.5, "aquifer-articles": 1.5, "aquifer-studynotes": 1.5, "debian-handbook": 1.5,
-        "taiwan-law": 0.8, "kubernetes-docs": 0.6, "python-docs": 0.5, "libreoffice-help": 0.5,
+        "phrases": 12, "tatoeba": 2, "common-words": 2, "lctt-opensourcecom": 1, "gutenberg-mt": 1, "cataclysm": 1,
+        "debian-handbook": 1, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7, "taiwan-law": 0.4,
+        "kubernetes-docs": 0.3, "python-docs": 0.3, "libreoffice-help": 0.3, "lexicon-cedict": 0.3,
     },
 }  # fmt: skip
+SYNTHETIC_WEIGHT = {"fr": 1, "zh": 0.4}
+CARRIERS = ("tatoeba", "lctt-opensourcecom", "gutenberg-mt", "cataclysm", "aquifer-articles")
+DISTILLED_LESSONS = 75_000
 TEACHER = "google-t5/t5-small"
 SHAPE = {"width": 256, "heads": 4, "ffn": 512, "encoder_layers": 4, "decoder_layers": 2}
-TRAINING = {"max_update": 8000, "max_tokens": 5600, "lr": 0.01, "lr_scheduler": "linear", "warmup_updates": 100}
+TRAINING = {
+    "optimizer": "muon", "max_tokens": 5600, "lr_scheduler": "linear", "warmup_updates": 100, "softmax_samples": 1000,
+    "label_smoothing": 0, "augment": True,
+}  # fmt: skip
+FIRST_RUN = {"max_update": 8000, "lr": 0.01, "set": SHAPE}
+SECOND_RUN = {"max_update": 12_000, "lr": 0.005, "adam_eps": 3e-5, "weight_decay": 0.05}
 DROPOUT = {"fr": 0.0, "zh": 0.05}
 
 
@@ -63,32 +75,46 @@ def phrases(pairs):
                 yield tuple(text[0].lower() + text[1:].rstrip(" \u00a0\u202f.!。！") for text in pair)
 
 
-def distil(data, path, threads):
+def chinese_corpora(data):
+    corpora = {path.name.split(".")[0]: pairs_of(path, "zh") for path in sorted(data.glob("parallel/en-zh/*.gz"))}
+    everyday, _ = split(pairs_of(data / TATOEBA["zh"], "zh"))
+    return corpora | {"tatoeba": [(english, simplified(chinese)) for english, chinese in everyday]}
+
+
+def lessons(corpora, language):
+    """For the words of English or of Chinese that only the dictionary has."""
+    sentences = [pair for name, pairs in corpora.items() if name != DICTIONARY for pair in pairs]
+    carriers = [pair for name in CARRIERS for pair in corpora[name]]
+    return list(dictionary_sentences(corpora[DICTIONARY], sentences, carriers, language))
+
+
+def distilled(corpora, threads):
     """The French corpora lack modern words, so a teacher translates English that has them."""
-    english = {
-        name: dict.fromkeys(source for source, _ in pairs_of(data / f"parallel/en-zh/{name}.tsv.gz", "zh"))
-        for name in ("lctt-opensourcecom", "cataclysm", "lexicon-cedict")
-    }
-    glosses = [text for text in english.pop("lexicon-cedict") if text.islower() and text.count(" ") < 2]
-    sentences = [text for texts in english.values() for text in texts if 30 < len(text) < 160 and text[-1] in ".!?"]
+    glosses = [text for text, _ in corpora[DICTIONARY] if text.islower() and text.count(" ") < 2]
+    prose = [text for name in ("lctt-opensourcecom", "cataclysm") for text, _ in corpora[name]]
+    sentences = [text for text in prose if 30 < len(text) < 160 and text[-1] in ".!?"]
+    sentences += random.Random(0).sample([text for text, _ in lessons(corpora, "en")], DISTILLED_LESSONS)
     teacher = nmtkit.Translator(TEACHER, source_lang="en", target_lang="fr", threads=threads)
-    results = teacher.stream([*glosses, *sentences], beam=1)
-    files.write_lines(path, (f"{each.source}\t{each.text}" for each in results if not each.warnings))
+    results = teacher.stream(list(dict.fromkeys(glosses + sentences)), beam=1)
+    return [(each.source, each.text) for each in results if not each.warnings]
 
 
 def prepare(data, language, out, threads):
     everyday, withheld = split(pairs_of(data / TATOEBA[language], language))
-    derived = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}
+    derived, chinese = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}, chinese_corpora(data)
+    if language == "zh":
+        derived["common-words"] = common_glosses(chinese[DICTIONARY])
+        derived["synthetic"] = lessons(chinese, "en") + lessons(chinese, "zh")
+    elif not (out / "synthetic.tsv").exists():
+        derived["synthetic"] = distilled(chinese, threads)
     for name, pairs in derived.items():
         files.write_lines(out / f"{name}.tsv", map("\t".join, pairs))
-    synthetic = [out / "distilled.tsv"] * (language == "fr")
-    if synthetic and not synthetic[0].exists():
-        distil(data, synthetic[0], threads)
     paths = {name: data / f"parallel/en-{language}/{name}.tsv.gz" for name in WEIGHTS[language]}
     paths |= {name: out / f"{name}.tsv" for name in derived}
     corpora = [f"{paths[name]}:weight={weight}" for name, weight in WEIGHTS[language].items()]
     nmtkit.preprocess(
-        corpora, out / "work", test=out / "withheld.tsv", synthetic=list(map(str, synthetic)), source_lang="en",
+        corpora, out / "work", test=out / "withheld.tsv",
+        synthetic=[f"{out / 'synthetic.tsv'}:weight={SYNTHETIC_WEIGHT[language]}"], source_lang="en",
         target_lang=language, both_directions=True, clean=True, simplify=language == "zh", max_length=120,
     )  # fmt: skip
     nmtkit.build_vocab(out / "work", size=20_000)
@@ -99,16 +125,18 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("language", choices=list(WEIGHTS))
     parser.add_argument("out", type=Path)
+    parser.add_argument("--start")
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     language, out, threads = arguments.language, arguments.out, arguments.threads
     if not (out / "work/vocab").exists():
         prepare(arguments.data, language, out, threads)
-    nmtkit.train(
-        out / "work", out / "model", augment=True, set=SHAPE, dropout=DROPOUT[language], label_smoothing=0,
-        threads=threads, **TRAINING,
-    )  # fmt: skip
+    options = TRAINING | {"dropout": DROPOUT[language], "threads": threads}
+    if not arguments.start:
+        nmtkit.train(out / "work", out / "first", **FIRST_RUN, **options)
+    start = arguments.start or str(out / "first")
+    nmtkit.train(out / "work", out / "model", finetune_from_model=start, **SECOND_RUN, **options)
     write_bundle(out / "model", out / "bundle", "see README.md", "CC BY-SA 4.0")
 
 
