@@ -96,7 +96,7 @@ def save_bart(folder, kind, head="ConditionalGeneration", languages=(), **change
     config = getattr(transformers, f"{kind}Config")(
         vocab_size=tokenizer.get_vocab_size(), d_model=32, encoder_layers=2, decoder_layers=2, encoder_ffn_dim=48,
         decoder_ffn_dim=48, encoder_attention_heads=4, decoder_attention_heads=4, max_position_embeddings=128,
-        init_std=0.3, **{"decoder_start_token_id": 2} | changes,
+        **{"init_std": 0.3, "decoder_start_token_id": 2} | changes,
     )  # fmt: skip
     model = _shaken(getattr(transformers, f"{kind}For{head}")(config))
     model.save_pretrained(folder)
@@ -105,8 +105,9 @@ def save_bart(folder, kind, head="ConditionalGeneration", languages=(), **change
 
 def save_classifier(folder, kind, head="ForSequenceClassification", labels=("CONTRADICTION", "NEUTRAL", "ENTAILMENT")):
     """`kind` is Bert, Roberta, XLMRoberta, DistilBert or Bart."""
+    spread = 0.2  # at 0.3, rounding BART's weights to int8 moves a probability by 0.1 in transformers itself
     if kind == "Bart":
-        return save_bart(folder, kind, "SequenceClassification", id2label=dict(enumerate(labels)))
+        return save_bart(folder, kind, "SequenceClassification", id2label=dict(enumerate(labels)), init_std=spread)
     frames = "[CLS] $A [SEP]", "[CLS] $A [SEP] $B:1 [SEP]:1"
     is_roberta = "Roberta" in kind
     tokenizer = (
@@ -120,7 +121,7 @@ def save_classifier(folder, kind, head="ForSequenceClassification", labels=("CON
     )
     torch.manual_seed(0)
     config = getattr(transformers, f"{kind}Config")(
-        vocab_size=tokenizer.get_vocab_size(), max_position_embeddings=64, initializer_range=0.2,
+        vocab_size=tokenizer.get_vocab_size(), max_position_embeddings=64, initializer_range=spread,
         id2label=dict(enumerate(labels)), **sizes,
     )  # fmt: skip
     model = _shaken(getattr(transformers, kind + head)(config))

@@ -11,6 +11,7 @@ from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, wr
 
 import nmtkit
 from nmtkit import files
+from nmtkit.engine import _native
 from nmtkit.engine.loading import load_model
 from nmtkit.models.building import build_network
 from nmtkit.runtime.loading import find_model
@@ -105,18 +106,21 @@ def test_a_stale_output_layer_is_ignored():
 
 
 @pytest.mark.parametrize("kind", ["Bert", "Roberta", "XLMRoberta", "DistilBert", "Bart"])
-def test_a_classifier_matches_transformers(kind):
+def test_a_classifier_matches_transformers(kind, monkeypatch):
     model, tokenizer = save_classifier(HF, kind)
-    pairs, expected = [row[:2] for row in entailment_rows()[::41]], []
+    pairs, expected = [row[:2] for row in entailment_rows()], []
     for encoded in tokenizer.encode_batch(pairs):
         types = {"token_type_ids": torch.tensor([encoded.type_ids])} if kind == "Bert" else {}
         expected.append(model(torch.tensor([encoded.ids]), **types).logits[0].softmax(0).tolist())
-    for backend, tolerance in (("torch", 1e-4), ("auto", 0.06)):
+    kernels = _native.kernels()
+    for backend, kernel, tolerance in [("torch", "", 1e-4), *(("auto", kernel, 0.06) for kernel in kernels)]:
+        monkeypatch.setenv("NMTKIT_KERNEL", kernel)
         classifier = nmtkit.Classifier(HF, backend=backend, device="cpu")
         found = classifier.classify(pairs)
         assert classifier.labels == ("contradiction", "neutral", "entailment")
         np.testing.assert_allclose([list(each.probabilities.values()) for each in found], expected, atol=tolerance)
-    assert found[1:2] == classifier.classify(pairs[1:2])
+        if kernel:  # only the engine rounds alike in every batch
+            assert found[1:2] == classifier.classify(pairs[1:2])
 
 
 @pytest.mark.parametrize(("kind", "head"), [("Bert", "Model"), ("Roberta", "ForMaskedLM"), ("Bart", "")])
