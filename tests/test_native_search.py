@@ -93,7 +93,8 @@ def test_no_result_depends_on_its_neighbours_or_on_threads(kernel, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"beam": 1}, {"nbest": 4}, {"no_repeat_ngram_size": 1}, {"target_prefix": "Hélas,"}]
+    "options",
+    [{}, {"beam": 1}, {"nbest": 4}, {"no_repeat_ngram_size": 1}, {"target_prefix": "Hélas,"}, {"min_len": 1}],
 )
 def test_the_preview_finds_what_the_whole_output_layer_does(options):
     translator = Translator("tatoeba-en-fr")
