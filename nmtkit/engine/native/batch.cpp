@@ -47,9 +47,8 @@ void Batch::find_candidates(const OutputLayer& layer) {
     const BeamSettings& settings = beam->settings();
     const int count = beam->candidates();
     // Where EOS is certain but banned, the preview knows too little of what comes second.
-    const bool may_end = int(beam->rows().front().tokens.size()) >= settings.min_length;
     const bool previews =
-        model_.preview.rank && settings.preview && count <= kWidestPreviewed && may_end;
+        model_.preview.rank && settings.preview && count <= kWidestPreviewed && beam->may_end();
     any_previewed |= previews;
     if (!previews) most_exact = std::max(most_exact, count);
     // Under pruning, a token far behind its row's best would be dropped anyway.

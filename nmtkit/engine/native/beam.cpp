@@ -52,7 +52,7 @@ Rules Beam::rules(const Hypothesis& row) const {
   }
   rules.only = steps >= max_length_ ? s.eos : -1;
   rules.writable = s.writable, rules.banned = &s.banned;
-  if (steps < s.min_length) rules.penalties.push_back({kBanned, s.eos});
+  if (!may_end()) rules.penalties.push_back({kBanned, s.eos});
   for (int start = 0; s.ngram && start + s.ngram <= steps; start++)
     if (std::equal(written.end() - (s.ngram - 1), written.end(), written.begin() + start))
       rules.penalties.push_back({kBanned, written[start + s.ngram - 1]});

@@ -37,6 +37,8 @@ class Beam {
 
   // Candidates that each row needs. One of them may be EOS, but that ends a greedy search.
   int candidates() const { return settings_->width == 1 ? 1 : settings_->width + 1; }
+  // Whether the rows, which are all of one length, have reached the minimum.
+  bool may_end() const { return int(rows_.front().tokens.size()) >= settings_->min_length; }
   Rules rules(const Hypothesis& row) const;
   // Replaces the rows by their best children, and adds each one's parent to `parents`.
   void step(const Candidates* best, int first_row, std::vector<int>& parents);
