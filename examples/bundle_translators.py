@@ -81,11 +81,11 @@ def chinese_corpora(data):
     return corpora | {"tatoeba": [(english, simplified(chinese)) for english, chinese in everyday]}
 
 
-def lessons(corpora, language):
-    """For the words of English or of Chinese that only the dictionary has."""
+def lessons(corpora, languages):
+    """For the words of `languages` that only the dictionary has."""
     sentences = [pair for name, pairs in corpora.items() if name != DICTIONARY for pair in pairs]
     carriers = [pair for name in CARRIERS for pair in corpora[name]]
-    return list(dictionary_sentences(corpora[DICTIONARY], sentences, carriers, language))
+    return list(dictionary_sentences(corpora[DICTIONARY], sentences, carriers, languages))
 
 
 def distilled(corpora, threads):
@@ -93,7 +93,7 @@ def distilled(corpora, threads):
     glosses = [text for text, _ in corpora[DICTIONARY] if text.islower() and text.count(" ") < 2]
     prose = [text for name in ("lctt-opensourcecom", "cataclysm") for text, _ in corpora[name]]
     sentences = [text for text in prose if 30 < len(text) < 160 and text[-1] in ".!?"]
-    sentences += random.Random(0).sample([text for text, _ in lessons(corpora, "en")], DISTILLED_LESSONS)
+    sentences += random.Random(0).sample([text for text, _ in lessons(corpora, ["en"])], DISTILLED_LESSONS)
     teacher = nmtkit.Translator(TEACHER, source_lang="en", target_lang="fr", threads=threads)
     results = teacher.stream(list(dict.fromkeys(glosses + sentences)), beam=1)
     return [(each.source, each.text) for each in results if not each.warnings]
@@ -104,7 +104,7 @@ def prepare(data, language, out, threads):
     derived, chinese = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}, chinese_corpora(data)
     if language == "zh":
         derived["common-words"] = common_glosses(chinese[DICTIONARY])
-        derived["synthetic"] = lessons(chinese, "en") + lessons(chinese, "zh")
+        derived["synthetic"] = lessons(chinese, ["en", "zh"])
     elif not (out / "synthetic.tsv").exists():
         derived["synthetic"] = distilled(chinese, threads)
     for name, pairs in derived.items():

@@ -125,12 +125,18 @@ def common_glosses(dictionary):
             yield english, chinese
 
 
-def dictionary_sentences(dictionary, pairs, carrier_pairs, language):
-    """Pairs of English and Chinese, for the words of `language` that `pairs` lack."""
-    entries, generator = list(entries_of(dictionary)), random.Random(0)
+def sentences_for(entry, count, carriers, generator):
+    for (before, after), around, ending in generator.choices(carriers[entry.part], k=count):
+        if word := inflected(entry.english, ending):
+            before = re.sub(r"\b([Aa])n? $", r"\1n " if word[0] in "aeiouAEIO" else r"\1 ", before)
+            yield before + word + after, entry.chinese.join(around)
+
+
+def dictionary_sentences(dictionary, pairs, carrier_pairs, languages):
+    """Pairs of English and Chinese, for the words of `languages` that `pairs` lack."""
+    entries = list(entries_of(dictionary))
     carriers = carriers_of(carrier_pairs, entries)
-    for entry, count in lacking(entries, pairs, language):
-        for (before, after), around, ending in generator.choices(carriers[entry.part], k=count):
-            if word := inflected(entry.english, ending):
-                before = re.sub(r"\b([Aa])n? $", r"\1n " if word[0] in "aeiouAEIO" else r"\1 ", before)
-                yield before + word + after, entry.chinese.join(around)
+    for language in languages:
+        generator = random.Random(0)
+        for entry, count in lacking(entries, pairs, language):
+            yield from sentences_for(entry, count, carriers, generator)
