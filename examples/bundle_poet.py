@@ -3,15 +3,15 @@
     python examples/bundle_poet.py POETRY runs/poems
 
 POETRY holds json/, ci/ and couplets/. It takes about six hours on one core, and the same command resumes.
+`--start MODEL` trains a model further: give it a `--seed` that it has not had.
 """
 
-import argparse
 import json
 import logging
 import random
 from pathlib import Path
 
-from bundling import write_bundle
+from bundling import training_parser, write_bundle
 
 import nmtkit
 from nmtkit import files
@@ -21,7 +21,9 @@ from nmtkit.verse.occasions import OCCASIONS
 from nmtkit.verse.punctuation import split_lines
 
 SHAPE = {"width": 288, "heads": 6, "ffn": 768, "decoder_layers": 7, "dropout": 0.0}
-TRAINING = {"max_update": 16000, "max_tokens": 6144, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 2000}
+UPDATES = 16_000
+TRAINING = {"max_tokens": 6144, "lr": 0.008, "lr_scheduler": "linear", "softmax_samples": 2000}
+FURTHER = {"optimizer": "muon", "lr": 0.005, "warmup_updates": 100, "weight_decay": 0.05}
 BRIEFS = 3  # each time that a poem is listed, it is given another
 COUPLET_SHARE = 0.2  # of the plain octaves, each of which lends a middle couplet
 
@@ -71,17 +73,17 @@ def prepare(poetry, out):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = training_parser(__doc__, UPDATES)
     parser.add_argument("poetry", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--updates", type=int, default=TRAINING["max_update"])
-    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    out, options = arguments.out, TRAINING | {"max_update": arguments.updates, "threads": arguments.threads}
+    out = arguments.out
+    options = TRAINING | {"max_update": arguments.updates, "seed": arguments.seed, "threads": arguments.threads}
+    options |= FURTHER | {"finetune_from_model": arguments.start} if arguments.start else {"set": SHAPE}
     if not (out / "work/shards").exists():
         prepare(arguments.poetry, out)
-    nmtkit.train(out / "work", out / "model", set=SHAPE, **options)
+    nmtkit.train(out / "work", out / "model", **options)
     write_bundle(out / "model", out / "bundle", "see README.md", "MIT")
 
 

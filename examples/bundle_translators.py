@@ -4,18 +4,18 @@
     python examples/bundle_translators.py DATA zh runs/zh
 
 DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes about six hours on one core, in two runs,
-and the same command resumes. `--start MODEL` takes the place of the first run. It writes OUT/bundle, and
-OUT/withheld.tsv, which nothing is trained or chosen on.
+and the same command resumes. `--start MODEL` takes the place of the first run, so a bundled model can be trained
+further: give it a `--seed` that it has not had. It writes OUT/bundle, and OUT/withheld.tsv, which nothing is trained or
+chosen on.
 """
 
-import argparse
 import logging
 import random
 import zlib
 from collections import Counter
 from pathlib import Path
 
-from bundling import write_bundle
+from bundling import training_parser, write_bundle
 from dictionary_sentences import common_glosses, dictionary_sentences
 
 import nmtkit
@@ -31,7 +31,7 @@ TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
 # Phrases come first, since of two equal pairs the first is kept.
 WEIGHTS = {
     "fr": {
-        "phrases": 6, "tatoeba": 2, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1, "debian-handbook": 1,
+        "phrases": 6, "tatoeba": 3, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1, "debian-handbook": 1,
         "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5, "libreoffice-help": 0.4,
     },
     "zh": {
@@ -50,7 +50,8 @@ TRAINING = {
     "label_smoothing": 0, "augment": True,
 }  # fmt: skip
 FIRST_RUN = {"max_update": 8000, "lr": 0.01, "set": SHAPE}
-SECOND_RUN = {"max_update": 12_000, "lr": 0.005, "adam_eps": 3e-5, "weight_decay": 0.05}
+SECOND_UPDATES = 12_000
+SECOND_RUN = {"lr": 0.005, "adam_eps": 3e-5, "weight_decay": 0.05}
 DROPOUT = {"fr": 0.0, "zh": 0.05}
 
 
@@ -121,12 +122,10 @@ def prepare(data, language, out, threads):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = training_parser(__doc__, SECOND_UPDATES)
     parser.add_argument("data", type=Path)
     parser.add_argument("language", choices=list(WEIGHTS))
     parser.add_argument("out", type=Path)
-    parser.add_argument("--start")
-    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     language, out, threads = arguments.language, arguments.out, arguments.threads
@@ -136,7 +135,8 @@ def main():
     if not arguments.start:
         nmtkit.train(out / "work", out / "first", **FIRST_RUN, **options)
     start = arguments.start or str(out / "first")
-    nmtkit.train(out / "work", out / "model", finetune_from_model=start, **SECOND_RUN, **options)
+    options |= SECOND_RUN | {"max_update": arguments.updates, "seed": arguments.seed}
+    nmtkit.train(out / "work", out / "model", finetune_from_model=start, **options)
     write_bundle(out / "model", out / "bundle", "see README.md", "CC BY-SA 4.0")
 
 

@@ -1,5 +1,6 @@
-"""Turning a trained model into one small enough to ship."""
+"""What the scripts that build bundled models share."""
 
+import argparse
 import shutil
 from dataclasses import replace
 
@@ -7,7 +8,17 @@ from nmtkit.quantization import quantize_weights
 from nmtkit.store import PREVIEW, ModelFolder
 
 
+def training_parser(description, updates):
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--start", metavar="MODEL")
+    parser.add_argument("--updates", type=int, default=updates)
+    parser.add_argument("--seed", type=int)
+    parser.add_argument("--threads", type=int)
+    return parser
+
+
 def write_bundle(model, destination, data, licence):
+    """The trained model, made small enough to ship."""
     trained = ModelFolder.open(model)
     provenance = {**trained.config.provenance, "data": data, "licence": licence}
     bundle = ModelFolder(destination, replace(trained.config, provenance=provenance), trained.vocabularies)
