@@ -90,6 +90,19 @@ def test_augmenting_makes_each_kind_of_variant(variants, pattern):
     assert any(re.fullmatch(pattern, "\t".join(pair)) for pair in variants)
 
 
+def test_a_word_that_the_corpus_leaves_untranslated_is_not_taught_alone():
+    pairs = [
+        *sentence_pairs(),
+        *((f"{verb} hello", f"{verbe} hello") for verb, verbe in zip("ABC", "DEF", strict=True)),
+    ]
+    assert mine_lexicon(pairs)["hello"] == "hello"
+    examples = [(*pair, "en-fr") for pair in pairs]
+    augmenter = Augmenter(examples)
+    sources = {variant[0].lower() for example in examples * 100 if (variant := augmenter.variant(example))}
+    assert "house" in sources
+    assert "hello" not in sources
+
+
 def test_variants_keep_numbers_and_fields_alike_on_both_sides(variants):
     for source, target in variants:
         assert sorted(re.findall(r"\d+|%\S*[sd]|\{\w*\}", source)) == sorted(

@@ -30,7 +30,11 @@ class Augmenter:
         for example in sample:
             by_direction[example[2]].append(example)
         self._lexicons = {direction: mine_lexicon(pairs) for direction, pairs in by_direction.items()}
-        self._entries = {direction: list(lexicon.items()) for direction, lexicon in self._lexicons.items()}
+        # Words that the corpus leaves as they are would teach a model to copy any word that stands alone.
+        self._entries = {
+            direction: [(word, other) for word, other in lexicon.items() if word != other or not word.islower()]
+            for direction, lexicon in self._lexicons.items()
+        }
         text = " ".join(example[0] for pairs in by_direction.values() for example in pairs)
         self._lowercase = Counter(re.findall(r"\b[a-z]{3,}\b", text))
         self._next_letters: dict[str, list[str]] = defaultdict(list)

@@ -77,6 +77,12 @@ class Alphabet(dict[int, str]):
         found = self._config.reads_lowercase and _FIRST_WORD.match(sentence)
         return self._is_broken_by_capital(found[0].lower()) if found else False
 
+    def is_dictionary_word(self, sentence: str) -> bool:
+        """Whether it is one word, and no name. `--augment` teaches those in lower case, with no full stop."""
+        if not (self._config.reads_lowercase and sentence.isalpha()):
+            return False
+        return sentence.islower() or self._subwords(sentence.lower()) < max(2, self._subwords(sentence.title()))
+
     def is_common_word(self, word: str) -> bool:
         """For one with a letter that the model lacks: whether it is better translated than copied as a name."""
         lower = word.lower()

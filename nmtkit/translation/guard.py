@@ -41,6 +41,8 @@ class Guarded:
     """Each check as often as it has failed."""
     style: int = 0
     is_strict: bool = False
+    was_echoed: bool = False
+    """Whether it is a single word that came back unchanged, and so is now tried as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,11 @@ class Guard:
         if masked is None or len(masked.spans) > _MOST_SPANS or own.style > 1:
             return None
         if self.alphabet.is_cased:
-            masking.present(masked, self.alphabet.prefers_lowercase(masked.text))
+            masking.present(masked, self._is_looked_up(own) or self.alphabet.prefers_lowercase(masked.text))
         return masked
+
+    def _is_looked_up(self, own: Guarded) -> bool:
+        return not own.was_echoed and self.alphabet.is_dictionary_word(own.text)
 
     def _judge(self, own: Guarded, masked: Masked, segment: Segment, found: list[Hypothesis], is_last: bool) -> None:
         """Accept the sound hypotheses if the best is one, or else note what the next attempt must do."""
@@ -102,6 +107,9 @@ class Guard:
             return
         if not (own.is_strict or is_last) and (is_broken or (is_runaway and self.searcher.chooses_length)):
             own.is_strict = True
+            return
+        if written[0] == masked.text and not is_last and self._is_looked_up(own):
+            own.was_echoed = True
             return
         accepted = []
         for text, hypothesis in zip(written, found, strict=True):
