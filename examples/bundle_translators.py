@@ -22,6 +22,7 @@ import nmtkit
 from nmtkit import files
 from nmtkit.data.overlap import loose
 from nmtkit.data.parallel import read_pairs
+from nmtkit.tasks.lexicon import mine_lexicon
 from nmtkit.text.chinese import simplified
 
 WITHHELD = 1000
@@ -31,11 +32,12 @@ TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
 # Phrases come first, since of two equal pairs the first is kept.
 WEIGHTS = {
     "fr": {
-        "phrases": 6, "tatoeba": 3, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1, "debian-handbook": 1,
-        "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5, "libreoffice-help": 0.4,
+        "phrases": 8, "tatoeba": 3, "common-words": 8, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1,
+        "debian-handbook": 1, "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5,
+        "libreoffice-help": 0.4,
     },
     "zh": {
-        "phrases": 12, "tatoeba": 2, "common-words": 2, "lctt-opensourcecom": 1, "gutenberg-mt": 1, "cataclysm": 1,
+        "phrases": 40, "tatoeba": 2, "common-words": 5, "lctt-opensourcecom": 1, "gutenberg-mt": 1, "cataclysm": 1,
         "debian-handbook": 1, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7, "taiwan-law": 0.4,
         "kubernetes-docs": 0.3, "python-docs": 0.3, "libreoffice-help": 0.3, "lexicon-cedict": 0.3,
     },
@@ -59,10 +61,14 @@ def pairs_of(path, language):
     return list(read_pairs(str(path), ("en", language), "utf-8", Counter()))
 
 
+def is_phrase(english):
+    return english.count(" ") < 2
+
+
 def split(pairs):
-    """Training pairs, and one pair for each of the English sentences that hash lowest."""
+    """Training pairs, and one pair for each of the English sentences that hash lowest, but for set phrases."""
     keys = sorted({loose(source) for source, _ in pairs}, key=lambda key: (zlib.crc32(key.encode()), key))
-    held_out = set(keys[:WITHHELD])
+    held_out = set(keys[:WITHHELD]) - {loose(source) for source, _ in pairs if is_phrase(source)}
     withheld = {loose(source): (source, target) for source, target in reversed(pairs) if loose(source) in held_out}
     return [pair for pair in pairs if loose(pair[0]) not in held_out], list(withheld.values())
 
@@ -70,7 +76,7 @@ def split(pairs):
 def phrases(pairs):
     """The shortest sentences, also as people type them: with no capital and no full stop."""
     for pair in pairs:
-        if pair[0].count(" ") < 2:
+        if is_phrase(pair[0]):
             yield pair
             if pair[0].split()[0] not in ("Tom", "Tom's", "I", "I'm", "I'll", "I've", "I'd"):
                 yield tuple(text[0].lower() + text[1:].rstrip(" \u00a0\u202f.!。！") for text in pair)
@@ -106,8 +112,10 @@ def prepare(data, language, out, threads):
     if language == "zh":
         derived["common-words"] = common_glosses(chinese[DICTIONARY])
         derived["synthetic"] = lessons(chinese, ["en", "zh"])
-    elif not (out / "synthetic.tsv").exists():
-        derived["synthetic"] = distilled(chinese, threads)
+    else:
+        derived["common-words"] = mine_lexicon(everyday).items()
+        if not (out / "synthetic.tsv").exists():
+            derived["synthetic"] = distilled(chinese, threads)
     for name, pairs in derived.items():
         files.write_lines(out / f"{name}.tsv", map("\t".join, pairs))
     paths = {name: data / f"parallel/en-{language}/{name}.tsv.gz" for name in WEIGHTS[language]}
