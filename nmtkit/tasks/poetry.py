@@ -93,11 +93,9 @@ class Poetry(Task):
         return {"target": Ragged.of(targets), "given": Ragged.of(given)}
 
     def write_extras(self, work: WorkFolder, model_folder: Path) -> None:
-        def lines() -> Iterator[str]:
-            poems = (example[0] for split in work.splits() for example in work.examples(split))
-            return (line for poem in poems for line in re.split("[，。；、]", poem) if len(line) >= _SHORTEST_QUOTATION)
-
-        LineFingerprints.of(lines(), sum(1 for _ in lines())).save(model_folder)
+        poems = (example[0] for split in work.splits() for example in work.examples(split))
+        lines = (line for poem in poems for line in re.split("[，。；、]", poem) if len(line) >= _SHORTEST_QUOTATION)
+        LineFingerprints.of(lines).save(model_folder)
 
 
 def _fault(lines: list[str], poem: RawPoem, options: PreprocessOptions) -> str | None:

@@ -1,6 +1,6 @@
 """A Bloom filter of a corpus's lines, by which generation avoids quoting it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -32,21 +32,24 @@ def hash_rows(code_points: NDArray[np.integer]) -> Hashes:
     return hashes
 
 
+def _hash_lines(lines: Iterator[str]) -> Iterator[Hashes]:
+    while chunk := list(islice(lines, 100_000)):
+        for length in set(map(len, chunk)):
+            text = "".join(line for line in chunk if len(line) == length)
+            yield hash_rows(np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length))
+
+
 @dataclass(frozen=True)
 class LineFingerprints:
     bits: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, lines: Iterable[str], count: int) -> "LineFingerprints":
-        """`count` is about how many lines there are."""
-        built = cls(np.zeros(max(1 << 14, count * _BITS_PER_LINE // 8), np.uint8))
-        lines = iter(lines)
-        while chunk := list(islice(lines, 100_000)):
-            for length in set(map(len, chunk)):
-                text = "".join(line for line in chunk if len(line) == length)
-                hashes = hash_rows(np.frombuffer(text.encode("utf-32-le"), "<u4").reshape(-1, length))
-                for probe in range(_PROBES):
-                    np.bitwise_or.at(built.bits, *built._place(hashes, probe))
+    def of(cls, lines: Iterable[str], count: int = 0) -> "LineFingerprints":
+        """Sized for the distinct lines, or for `count` if that is more."""
+        hashes = np.unique(np.concatenate([np.zeros(0, np.uint64), *_hash_lines(iter(lines))]))
+        built = cls(np.zeros(max(1 << 14, max(count, len(hashes)) * _BITS_PER_LINE // 8), np.uint8))
+        for probe in range(_PROBES):
+            np.bitwise_or.at(built.bits, *built._place(hashes, probe))
         return built
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
