@@ -62,6 +62,8 @@ def test_variants_get_their_everyday_forms():
         (LIKE_A_DREAM.replace("红瘦", "红少"), "如梦令", "第十二部", [("rhyme", 7, "出韵")]),
         (LIKE_A_DREAM.replace("浓睡", "浓眠"), "如梦令", "第十二部", [("tone", 2, "出律")]),
         ("海阔凭鱼跃，天高任鸟飞。", "couplet", None, []),
+        ("清风竹里来，明月松间照；细雨花前过，斜阳柳外收。", "couplet", None, []),
+        ("白日依山尽，黄河入海流；欲穷千里目，更上深山楼。", "wujue", "尤", [("tone", 4, "三平尾")]),
         ("海阔凭鱼跃，天远任鸟飞。", "couplet", None, [("tone", 2, "出律")]),
         ("床前，明月光光，疑是地上霜。", None, None, [("shape", None, None)]),
     ],

@@ -1,5 +1,6 @@
 """Which form a poem is in, and which of that form's rules it keeps."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from itertools import accumulate
 from nmtkit.verse import couplets, forms, metre
 from nmtkit.verse.faults import Fault, Verdict
 from nmtkit.verse.forms import Form
-from nmtkit.verse.punctuation import verse_lines
+from nmtkit.verse.punctuation import verse_lines, without_notes
 from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE, BookName, RhymeBook, RhymeGroup, rhyme_book
 from nmtkit.verse.spelling import standard
 from nmtkit.verse.tunes import Tune, all_tunes, find_tune
@@ -20,8 +21,13 @@ _SHARED_BREAKS = 0.8  # editors punctuate one tune in several ways
 def check_text(text: str, title: str = "", tune: Tune | None = None, book: BookName | None = None) -> Verdict:
     """A poem as it is printed. A title that names a tune is believed if the length agrees, or nothing else fits."""
     lines = verse_lines(text)
-    if tune or not (named := find_tune(title)):
+    if tune:
         return check(lines, tune, book)
+    if not (named := find_tune(title)):
+        verdicts = [check(lines, None, book)]
+        if _has_matching_halves(text):  # a couplet of two clauses has the shape of a quatrain
+            verdicts.append(_as_couplet(lines, rhyme_book(book or "pingshui")))
+        return min(verdicts, key=lambda verdict: len(verdict.faults))
     if any(form.size == len("".join(lines)) for form in named.to_check):
         return check(lines, named, book)
     verdict = check(lines, None, book)
@@ -74,6 +80,11 @@ def check_form(texts: Sequence[str], form: Form, book: RhymeBook) -> Verdict:
     faults.sort(key=lambda fault: fault.line or 0)
     marked = form.shown(_marked(texts, book))
     return Verdict(form.shown(texts), marked, form.name, None, next(iter(rhymes), None), faults, remarks)
+
+
+def _has_matching_halves(text: str) -> bool:
+    halves = [list(map(len, verse_lines(half))) for half in re.split("[；;]", without_notes(text))]
+    return len(halves) == 2 and halves[0] == halves[1] != []
 
 
 def _marked(lines: Sequence[str], book: RhymeBook) -> list[str]:
