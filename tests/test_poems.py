@@ -16,6 +16,7 @@ from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.poetry.options import PoemOptions
 from nmtkit.poetry.outline import outline_of
+from nmtkit.poetry.subjects import subjects_in
 from nmtkit.poetry.themes import theme_of
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.chinese import simplified
@@ -139,12 +140,28 @@ def test_a_poem_mentions_its_subject(about, words):
         ({"acrostic": "王小明"}, "", "warm", ""),
         ({"acrostic": "王小明", "mood": "sad"}, "", "sad", ""),
         ({"start": "春江潮水"}, "", None, ""),
+        ({"couplet": "一帆风顺年年好"}, "", "warm", ""),
+        ({"couplet": "感时花溅泪"}, "", None, ""),
     ],
 )
 def test_a_request_sets_the_theme(options, occasion, mood, title):
     chosen = PoemOptions(**options)
     theme = theme_of(chosen, outline_of(chosen, []), [])
     assert (theme.occasion, theme.mood, theme.title) == (occasion, mood, title)
+
+
+@pytest.mark.parametrize(
+    ("about", "titles"),
+    [
+        ("给好朋友的生日", "寄友人 寿"),
+        ("李老师退休", "呈先生 闲居"),
+        ("母亲节", "母"),
+        ("雪和猫", "雪 猫"),
+        ("老树", "老树"),
+    ],
+)
+def test_a_word_that_only_qualifies_a_subject_is_not_one(about, titles):
+    assert [subject.title for subject in subjects_in(about)] == titles.split()
 
 
 def test_every_listed_subject_is_in_words_that_the_poet_has():
@@ -251,6 +268,11 @@ def test_a_corpus_line_is_not_completed(poem_model):
     favourite = first_line()
     LineFingerprints.of([favourite], 1).save(Path("copy"))
     assert first_line() != favourite
+
+
+def test_repeated_lines_take_no_room_in_the_fingerprints():
+    lines = [f"{number:05}" for number in range(30_000)]
+    assert LineFingerprints.of(lines * 3).bits.tolist() == LineFingerprints.of(lines).bits.tolist()
 
 
 @given(st.lists(st.text(HAN, min_size=5, max_size=5), min_size=1))

@@ -1,41 +1,55 @@
-"""Writing many drafts a line at a time, and carrying on only with the best."""
+"""Writing many drafts a character at a time, and carrying on only with the best."""
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmtkit.poetry.automaton import VerseAutomaton
-from nmtkit.poetry.critic import Critic
-from nmtkit.protocols import Ints
+from nmtkit.poetry.critic import Critic, diction_merit
+from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
-from nmtkit.search.sampling import Sample, draw
+from nmtkit.search.sampling import Sample
 
-_SURVIVING_SHARE = 0.2
+_BRANCHES = 3  # with more, seeds begin to agree on one poem
 
 
 def compose(job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sampler: Sample) -> list[list[Hypothesis]]:
-    """For each request, `job.nbest` drafts. After each line, copies of the best replace the rest."""
+    """A beam of `job.nbest` drafts for each request, in which a draft's continuations are drawn at random."""
     frontier = Frontier(job, sampler.temperature)
     generator = np.random.default_rng(job.requests[0].seed)
     finished: list[list[Hypothesis]] = [[] for _ in automata]
+    merits = np.zeros(len(frontier))
     while len(frontier):
         ids, log_probs = frontier.candidates(sampler.top_k or job.decoder.vocabulary_size)
-        rows = np.concatenate(
-            [_drafts(frontier, span, automata[owner], critic, job.nbest) for owner, span in frontier.spans()]
-        )
-        columns = draw(log_probs[rows], sampler.top_p, generator.random((len(rows), 1)))[:, 0]
-        frontier.follow(rows, ids[rows, columns], log_probs[rows, columns], finished, lenpen=1.0)
+        drawn = _draw_distinct(log_probs, sampler.top_p, min(_BRANCHES, job.nbest), generator)  # (rows, branches)
+        ids, log_probs = np.take_along_axis(ids, drawn, 1), np.take_along_axis(log_probs, drawn, 1)
+        gains, kept = diction_merit(ids, log_probs * frontier.temperature), []
+        for owner, span in frontier.spans():
+            gains[span] += _judged(frontier, span, automata[owner], critic, merits[span])[:, None]
+            kept.append(span.start * drawn.shape[1] + np.argsort(-gains[span], axis=None, kind="stable")[: job.nbest])
+        children = np.unravel_index(np.concatenate(kept), drawn.shape)
+        merits = gains[children][(log_probs[children] > -np.inf) & (ids[children] != frontier.eos)]
+        frontier.follow(children[0], ids[children], log_probs[children], finished, lenpen=1.0)
     return finished
 
 
-def _drafts(frontier: Frontier, span: slice, automaton: VerseAutomaton, critic: Critic, count: int) -> Ints:
-    """The rows that go on, with repeats for those that branch."""
-    rows = np.arange(span.start, span.stop)
-    if frontier.steps == automaton.first_choice:
-        return rows.repeat(count)
-    if len(rows) > 1 and any(frontier.steps == line.stop + 1 for line in automaton.spans[:-1]):  # past the punctuation
-        merit = critic.score(automaton, frontier.tokens[span], frontier.log_probs[span] * frontier.temperature)
-        best = rows[np.argsort(-merit, kind="stable")[: max(1, round(len(rows) * _SURVIVING_SHARE))]]
-        return np.sort(np.resize(best, len(rows)))
-    return rows
+def _draw_distinct(log_probs: Floats, top_p: float, count: int, generator: np.random.Generator) -> Ints:
+    """Columns of sorted log_probs (rows, k), by Gumbel noise. Those past `top_p` are ruled out in place."""
+    weights = np.exp(log_probs - log_probs[:, :1].clip(min=-1e30))
+    before = weights.cumsum(axis=1) - weights
+    log_probs[before > top_p * weights.sum(axis=1, keepdims=True)] = -np.inf
+    return np.argsort(-(log_probs + generator.gumbel(size=log_probs.shape)), axis=1)[:, :count]
+
+
+def _judged(
+    frontier: Frontier, span: slice, automaton: VerseAutomaton, critic: Critic, merits: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """The running `merits` are of diction alone, so the critic's replace them as each line ends."""
+    for count, line in enumerate(automaton.spans, 1):
+        if frontier.steps == line.stop:
+            return count * critic.score(
+                automaton, frontier.tokens[span], frontier.log_probs[span] * frontier.temperature
+            )
+    return merits

@@ -11,7 +11,7 @@ from nmtkit.poetry.style import Taste, mentions
 from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis
 
-_RARITY = 0.45  # likelihood alone prefers stock phrases; this refunds part of a rarer word's cost
+_RARITY = 0.3  # likelihood alone prefers stock phrases; this refunds part of a rarer word's cost
 _COMMONPLACE, _OBSCURE = 150, 2500  # ranks by frequency
 _JARRING = 5.0  # nats; one word this unlikely, such as a forced rhyme, spoils a whole line
 _PARALLELISM = 5.0
@@ -25,6 +25,14 @@ def meanings_of(embeddings: Floats) -> Floats:
     return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-9)
 
 
+def diction_merit(tokens: Ints, log_probs: Floats) -> NDArray[np.float64]:
+    """Of each character: likely, but not commonplace."""
+    # A vocabulary is listed by frequency, so an id is a rank.
+    rarity = np.log(tokens.clip(_COMMONPLACE, _OBSCURE) / _COMMONPLACE)
+    costs = -log_probs.clip(max=0)
+    return _RARITY * rarity - costs - (costs - _JARRING).clip(min=0)
+
+
 @dataclass(frozen=True)
 class Critic:
     """Scores fluency and diction, fresh wording, parallel couplets, a steady theme and mention of the subject."""
@@ -36,10 +44,7 @@ class Critic:
         """For drafts (rows, steps) that end with a whole line: the merit of an average line, (rows,)."""
         spans = [span for span in automaton.spans if span.stop <= tokens.shape[1]]
         lines = [tokens[:, span] for span in spans]
-        # A vocabulary is listed by frequency, so an id is a rank.
-        rarity = sum(np.log(line.clip(_COMMONPLACE, _OBSCURE) / _COMMONPLACE).sum(axis=1) for line in lines)
-        costs = -np.concatenate([log_probs[:, span] for span in spans], axis=1).clip(max=0).astype(np.float64)
-        merit = _RARITY * rarity - (costs + (costs - _JARRING).clip(min=0)).sum(axis=1)
+        merit = np.sum([diction_merit(tokens[:, span], log_probs[:, span]).sum(axis=1) for span in spans], axis=0)
         vectors = [self.meanings[line] for line in lines]  # each (rows, length, width)
         for second, first in automaton.plan.form.parallel.items():
             if second < len(lines) and lines[second].shape == lines[first].shape:

@@ -62,7 +62,7 @@ class Poet:
         prefix = han_lines(chosen.prefix, "--prefix")
         outline = outline_of(chosen, prefix)
         lexicon, theme = self._lexicon(outline.book), theme_of(chosen, outline, prefix)
-        planner = Planner(outline, chosen.rhyme, lambda group: len(lexicon.members(group)))
+        planner = Planner(outline, chosen.rhyme, lambda group: len(lexicon.members(group)), theme.is_gift)
         critic = Critic(self._meanings, Taste(lexicon, theme))
         seed = secrets.randbits(63) if chosen.seed is None else chosen.seed
         written: set[str] = set()

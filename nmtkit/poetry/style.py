@@ -17,8 +17,10 @@ from nmtkit.verse.rhymes import rhyme_book
 
 _GLOOM = {"warm": 4.0, "calm": 1.0}  # for each nat of a word's cheer below _GLOOMY
 _GLOOMY = -0.45
+_CHEER, _CHEERFUL = 0.5, 1.2  # in a gift, for each nat of cheer up to _CHEERFUL
 _NAME, _COURTLY, _RARE_CHARACTER = 4.0, 2.5, 1.5
 _NON_WORD, _OLD_WORD = 2.5, 0.4
+_OLD_SENSE = 1.4  # of a given character, as when 永 becomes the town 永嘉
 _REPEAT, _DOUBLING = 8.0, 2.5  # 悠悠 is a figure of speech, but one that models overuse
 _CLASH = 4.0
 _OFF_RHYME = 1.5
@@ -27,7 +29,9 @@ _FILLER = 1.2
 # These fit anywhere and show nothing, so likelihood alone fills a poem with them.
 _FILLERS = "不无何谁有是一二三十百千万人此之其所以为得相自亦更未应可如须莫便若也者事今来处知多东西南北"
 # Harmless in a landscape, so the corpus does not mark them, but taboo in a gift.
-_UNLUCKY = "破消散尽老穷休残落败绝难无空少离别苦凉冷"
+_UNLUCKY = ("升天", "归天", *"破消散尽老穷休残落败绝难无空少离别苦凉冷妓怕")
+# The corpus's glad poems are mostly for the court and for birthdays, and they give ages.
+_POMP, _AGES, _BIRTHDAY = "宫殿帝皇王臣诏", "六七八九十", ("寿", "生日", "生辰", "生朝", "初度")
 # A small model forgets these within a line or two. Snow and plum blossom span two seasons, so are left out.
 _SETTINGS = (("春桃杏莺燕蝶絮", "夏暑", "秋菊枫蛩霜", "冬腊"), ("晓晨曙旭", "暮晚夕昏", "夜宵"))
 
@@ -40,24 +44,36 @@ class Taste:
         table, words = diction(), lexicon.words
         gloom = _GLOOM.get(theme.mood or "", 0) * (_GLOOMY - table.cheer).clip(min=0)
         price = gloom + _NAME * (table.flags & NAME > 0) + _COURTLY * (table.flags & COURTLY > 0)
+        price -= _CHEER * theme.is_gift * table.cheer.clip(0, _CHEERFUL)
         is_old = table.flags & MODERN == 0
         rows = table.rows(lexicon.code_points)
         self.characters = -(price + _RARE_CHARACTER * is_old)[rows].astype(np.float32)
         """(vocabulary,)"""
         self.characters[self.ids(_FILLERS)] -= _FILLER
-        self.characters[self.ids(_UNLUCKY)] -= _GLOOM["warm"] * theme.is_gift
+        self.characters[self.ids(_POMP)] -= _COURTLY * bool(theme.mood)
         # A word pays only what its characters have not.
         self.words = -(price[words.values] - price[rows[words.first]] - price[rows[words.second]]).clip(min=0)
         self.is_old_word = is_old[words.values]
+        if theme.is_gift:
+            for word in (*_UNLUCKY, *_AGES, *(() if theme.occasion == "birthday" else _BIRTHDAY)):
+                if len(word) == 1:
+                    self.characters[self.ids(word)] -= _GLOOM["warm"]
+                else:
+                    self.words[self._is(word)] -= _GLOOM["warm"]
         asked = [*theme.lent, *(word for own in theme.subjects for word in (*own.words, *own.ornaments))]
         for word in asked:
-            self.words[(words.first == lexicon.id_of(word[0])) & (words.second == lexicon.id_of(word[-1]))] = 0
+            self.words[self._is(word)] = 0
         self.characters[self.ids("".join(word for own in theme.wanted for word in own))] = 0
         self.wanted = [[self.ids(word) for word in options] for options in theme.wanted]
         self.settings = [[self.ids(characters) for characters in exclusive] for exclusive in _SETTINGS]
 
     def ids(self, text: str) -> list[int]:
         return list(map(self.lexicon.id_of, text))
+
+    def _is(self, word: str) -> np.ndarray:
+        """Which of the lexicon's words it is: (words,)."""
+        words, (first, last) = self.lexicon.words, self.ids(word[0] + word[-1])
+        return (words.first == first) & (words.second == last)
 
 
 def mentions(poems: Ints, words: Sequence[Sequence[int]]) -> np.ndarray:
@@ -99,7 +115,8 @@ class Style:
             gain = taste.words[found]
             if is_foot(slot.place - 1):
                 bias -= _NON_WORD
-                gain = gain + _NON_WORD - _OLD_WORD * taste.is_old_word[found]
+                age = _OLD_SENSE if self._automaton.template[written.shape[1] - 1] else _OLD_WORD
+                gain = gain + _NON_WORD - age * taste.is_old_word[found]
             bias[rows, words.second[found]] += gain
         if slot.place + 1 < length and (following := self._automaton.template[written.shape[1] + 1]):
             # The model cannot see the given character that comes next, but the corpus knows what goes before it.

@@ -21,6 +21,9 @@ _FRAMING = re.compile(
     "|绝句|律诗|[诗词]$|[请写咏赞祝给为的地得了着和与及或在是有我你您他她它这那很最都也还就把被让从对到里们吧吗呢啊要]"
 )
 
+# Before a listed word, these only say which one is meant: 好朋友, 李老师.
+_MODIFIER = re.compile("(?:^|(?<=[\\W给祝送的和与为]))[老小大好亲张王李刘陈杨赵黄周吴徐孙胡朱高何郭罗郑梁宋]$")
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -60,10 +63,13 @@ def listed_subjects(text: str) -> list[Subject]:
 def subjects_in(text: str) -> list[Subject]:
     """In the order of the text."""
     found: list[Subject] = []
-    for index, part in enumerate(_listed_pattern().split(standard(text))):
+    parts = _listed_pattern().split(standard(text))
+    for index, part in enumerate(parts):
         if index % 2:
             found.append(_listed()[part])
         else:
+            part = part.removeprefix("节") if index else part  # 教师节
+            part = _MODIFIER.sub("", part) if index + 1 < len(parts) else part
             runs = re.findall(f"[{HAN}]+", _without_framing(part))
             found += [Subject(words[0], "", words) for run in runs for words in _in_verse(run)]
     return list(dict.fromkeys(found))

@@ -11,7 +11,7 @@ import numpy as np
 
 from nmtkit.errors import UsageError, excerpt
 from nmtkit.poetry.options import PoemOptions
-from nmtkit.poetry.outline import BLANK, Outline
+from nmtkit.poetry.outline import BLANK, Outline, han_lines
 from nmtkit.poetry.subjects import Subject, listed_subjects, subjects_in
 from nmtkit.verse.diction import diction
 from nmtkit.verse.occasions import OCCASIONS
@@ -25,6 +25,7 @@ _SCENES = (
 )  # fmt: skip
 _MOST_SUBJECTS, _MOST_WORDS, _LONGEST_TITLE = 3, 4, 5
 _SAD_BELOW, _WARM_ABOVE = -1.1, -0.25  # the cheer of a subject's words
+_BLESSING = -0.2  # the cheer of a couplet's first line, above which its match must not be gloomy
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,8 @@ class Theme:
 
         for options in self.wanted:
             take_one(options, first_is_best=True)
-        for _ in range(min(len(outline.given) // 2, 3) - len(words) // 2):
+        # Heads already take up room, and a word that is forced in spoils its line.
+        for _ in range(min(len(outline.given) // 2, 3) - len(words) // 2 - bool(outline.heads)):
             take_one([word for subject in self.subjects for word in subject.ornaments], first_is_best=False)
         title = self.title or ("" if self.mood is None or words else str(generator.choice(_SCENES)))
         ends = "".join(line[-1] for line in outline.given[:8]).split(BLANK)[0]
@@ -85,8 +87,10 @@ def theme_of(options: PoemOptions, outline: Outline, prefix: list[str]) -> Theme
     elif prefix:  # a line's first two characters are nearly always a word, and its subject
         lent = [line[:2] for line in prefix[:3] if len(line) > 1] + [prefix[0][2:4]] * (len(prefix) == 1)
     is_users = bool(prefix or options.start or options.fill or options.couplet) and not subjects
-    mood = options.mood or (None if is_users else _mood(subjects, is_gift=bool(outline.heads)))
-    is_gift = mood == "warm" and bool(outline.heads or any(subject.kind in OCCASIONS for subject in subjects))
+    is_blessing = bool(options.couplet) and diction().mood(han_lines(options.couplet or "", "--couplet")) > _BLESSING
+    is_meant = bool(outline.heads) or is_blessing
+    mood = options.mood or (None if is_users and not is_blessing else _mood(subjects, is_gift=is_meant))
+    is_gift = mood == "warm" and (is_meant or any(subject.kind in OCCASIONS for subject in subjects))
     return Theme(subjects, mood, title, is_gift, list(map(standard, lent)))
 
 
