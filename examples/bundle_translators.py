@@ -42,9 +42,10 @@ WEIGHTS = {
         "kubernetes-docs": 0.3, "python-docs": 0.3, "libreoffice-help": 0.3, "lexicon-cedict": 0.3,
     },
 }  # fmt: skip
-SYNTHETIC_WEIGHT = {"fr": 1, "zh": 0.4}
+SYNTHETIC_WEIGHTS = {"fr": {"distilled": 1}, "zh": {"lessons": 0.4, "back-translated": 1}}
 CARRIERS = ("tatoeba", "lctt-opensourcecom", "gutenberg-mt", "cataclysm", "aquifer-articles")
 DISTILLED_LESSONS = 75_000
+BACK_TRANSLATED = {"parallel/en-fr/europarl.tsv.gz": 90_000, TATOEBA["fr"]: 20_000}
 TEACHER = "google-t5/t5-small"
 SHAPE = {"width": 256, "heads": 4, "ffn": 512, "encoder_layers": 4, "decoder_layers": 2}
 TRAINING = {
@@ -95,15 +96,28 @@ def lessons(corpora, languages):
     return list(dictionary_sentences(corpora[DICTIONARY], sentences, carriers, languages))
 
 
+def translated(sentences, model, language, threads, beam):
+    translator = nmtkit.Translator(model, source_lang="en", target_lang=language, threads=threads)
+    results = translator.stream(list(dict.fromkeys(sentences)), beam=beam)
+    return [(each.source, each.text) for each in results if not each.warnings]
+
+
 def distilled(corpora, threads):
     """The French corpora lack modern words, so a teacher translates English that has them."""
     glosses = [text for text, _ in corpora[DICTIONARY] if text.islower() and text.count(" ") < 2]
     prose = [text for name in ("lctt-opensourcecom", "cataclysm") for text, _ in corpora[name]]
     sentences = [text for text in prose if 30 < len(text) < 160 and text[-1] in ".!?"]
     sentences += random.Random(0).sample([text for text, _ in lessons(corpora, ["en"])], DISTILLED_LESSONS)
-    teacher = nmtkit.Translator(TEACHER, source_lang="en", target_lang="fr", threads=threads)
-    results = teacher.stream(list(dict.fromkeys(glosses + sentences)), beam=1)
-    return [(each.source, each.text) for each in results if not each.warnings]
+    return translated(glosses + sentences, TEACHER, "fr", threads, beam=1)
+
+
+def back_translated(data, threads):
+    """The Chinese corpora say little of public affairs or daily life, so the last model translates English on them."""
+    sentences = []
+    for path, count in BACK_TRANSLATED.items():
+        english = [text for text, _ in pairs_of(data / path, "fr") if 25 < len(text) < 170]
+        sentences += random.Random(0).sample(english, count)
+    return translated(sentences, "general-en-zh", "zh", threads, beam=2)
 
 
 def prepare(data, language, out, threads):
@@ -111,19 +125,20 @@ def prepare(data, language, out, threads):
     derived, chinese = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}, chinese_corpora(data)
     if language == "zh":
         derived["common-words"] = common_glosses(chinese[DICTIONARY])
-        derived["synthetic"] = lessons(chinese, ["en", "zh"])
+        derived["lessons"] = lessons(chinese, ["en", "zh"])
+        derived["back-translated"] = back_translated(data, threads)
     else:
         derived["common-words"] = mine_lexicon(everyday).items()
-        if not (out / "synthetic.tsv").exists():
-            derived["synthetic"] = distilled(chinese, threads)
+        if not (out / "distilled.tsv").exists():
+            derived["distilled"] = distilled(chinese, threads)
     for name, pairs in derived.items():
         files.write_lines(out / f"{name}.tsv", map("\t".join, pairs))
     paths = {name: data / f"parallel/en-{language}/{name}.tsv.gz" for name in WEIGHTS[language]}
     paths |= {name: out / f"{name}.tsv" for name in derived}
     corpora = [f"{paths[name]}:weight={weight}" for name, weight in WEIGHTS[language].items()]
+    synthetic = [f"{out / name}.tsv:weight={weight}" for name, weight in SYNTHETIC_WEIGHTS[language].items()]
     nmtkit.preprocess(
-        corpora, out / "work", test=out / "withheld.tsv",
-        synthetic=[f"{out / 'synthetic.tsv'}:weight={SYNTHETIC_WEIGHT[language]}"], source_lang="en",
+        corpora, out / "work", test=out / "withheld.tsv", synthetic=synthetic, source_lang="en",
         target_lang=language, both_directions=True, clean=True, simplify=language == "zh", max_length=120,
     )  # fmt: skip
     nmtkit.build_vocab(out / "work", size=20_000)
