@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from samples import LIKE_A_DREAM, STORK_TOWER, write
 
@@ -165,6 +165,7 @@ def test_masking(translator, text):
 
 
 @fuzz
+@example("\0", "markdown")
 @given(texts(MARKED, 14), st.sampled_from(["markdown", "html", "srt", "vtt", "po", "paragraphs"]))
 def test_documents(translator, text, kind):
     with ends_well():

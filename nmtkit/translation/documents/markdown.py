@@ -23,6 +23,8 @@ _NARROWEST = 60
 
 
 def units(document: Document) -> Iterator[Unit]:
+    if "\0" in document.text:  # the parser rewrites it, so its line could not be found again
+        raise document.error(document.text.partition("\0")[0].count("\n"), "a NUL character, which is not text")
     reader = _Reader(document)
     tokens = markdown_inline.parser().parse(document.text, reader.references)
     for parent, token in pairwise([Token("", "", 0), *tokens]):
