@@ -56,7 +56,6 @@ class VerseAutomaton:
             self.slots.append(Slot(forced=lexicon.id_of(line.mark if line.mark in lexicon.vocabulary.ids else "，")))
         self.template = np.array([slot.forced or 0 for slot in self.slots])
         """The forced ids, and 0 for the rest."""
-        self.first_choice = next((step for step, slot in enumerate(self.slots) if slot.is_free), -1)
         self._tones = [tone_bits(self.outline.book.tones(text)) for text in plan.form.cut(self._given)]
         self._patterns = [self._patterns_of(number) for number in range(len(self.spans))]
 

@@ -12,7 +12,7 @@ from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.sampling import Sample
 
-_BRANCHES = 3  # with more, seeds begin to agree on one poem
+_BRANCHES = 3
 
 
 def compose(job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sampler: Sample) -> list[list[Hypothesis]]:
