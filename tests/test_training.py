@@ -186,6 +186,27 @@ def test_fine_tuning_starts_from_the_model(cli, work, model):
     assert log_of("m", "valid")[-1]["loss"] == pytest.approx(min(r["loss"] for r in log_of(model, "valid")), abs=0.02)
 
 
+def test_a_fine_tuned_model_counts_its_own_examples(cli, model):
+    corpus = write(Path("c"), as_table(sentence_pairs()))
+    cli(
+        "preprocess",
+        "--train",
+        corpus,
+        "--valid",
+        corpus,
+        "--max-examples",
+        30,
+        "-s",
+        "en",
+        "-t",
+        "fr",
+        "--destdir",
+        "few",
+    )
+    cli("train", "few", "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1)
+    assert json.loads(Path("m/config.json").read_text())["provenance"]["examples"] == 30
+
+
 def test_a_very_long_validation_line_does_no_harm(cli):
     write(Path("v"), as_table([("a " * 1100, "b " * 1100)]))
     flags = ("--valid", "v", "--max-length", 2000, "-s", "en", "-t", "fr", "--destdir", "work")

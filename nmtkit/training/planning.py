@@ -96,6 +96,7 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         config = (
             _inherit(parent, work, options, sizes) if parent else _describe(work, arch, planner, shards, vocabularies)
         )
+        config = replace(config, provenance=config.provenance | {"examples": shards.manifest.splits["train"].examples})
         config = _with_split_words(config) if encoding.normalizer else config
         config = replace(config, reads_lowercase=True) if augment else config
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
@@ -139,7 +140,6 @@ def _describe(
         prefixes=corpus.prefixes,
         directions=corpus.directions,
         labels=corpus.labels,
-        provenance={"examples": train.examples},
     )
 
 
