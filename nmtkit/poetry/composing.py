@@ -10,7 +10,7 @@ from nmtkit.poetry.critic import Critic, diction_merit
 from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
-from nmtkit.search.sampling import Sample
+from nmtkit.search.sampling import Sample, nucleus
 
 _BRANCHES = 3
 
@@ -30,16 +30,15 @@ def compose(job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sample
             gains[span] += _judged(frontier, span, automata[owner], critic, merits[span])[:, None]
             kept.append(span.start * drawn.shape[1] + np.argsort(-gains[span], axis=None, kind="stable")[: job.nbest])
         children = np.unravel_index(np.concatenate(kept), drawn.shape)
-        merits = gains[children][(log_probs[children] > -np.inf) & (ids[children] != frontier.eos)]
-        frontier.follow(children[0], ids[children], log_probs[children], finished, lenpen=1.0)
+        going = frontier.follow(children[0], ids[children], log_probs[children], finished, lenpen=1.0)
+        merits = gains[children][going]
     return finished
 
 
 def _draw_distinct(log_probs: Floats, top_p: float, count: int, generator: np.random.Generator) -> Ints:
     """Columns of sorted log_probs (rows, k), by Gumbel noise. Those past `top_p` are ruled out in place."""
-    weights = np.exp(log_probs - log_probs[:, :1].clip(min=-1e30))
-    before = weights.cumsum(axis=1) - weights
-    log_probs[before > top_p * weights.sum(axis=1, keepdims=True)] = -np.inf
+    _, last = nucleus(log_probs, top_p)
+    log_probs[np.arange(log_probs.shape[1]) > last[:, None]] = -np.inf
     return np.argsort(-(log_probs + generator.gumbel(size=log_probs.shape)), axis=1)[:, :count]
 
 

@@ -1,6 +1,7 @@
 """The unfinished hypotheses of a search: the decoder's state, their tokens, and the rules on them."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Constraint, Hypothesis, Job, is_native
@@ -65,13 +66,17 @@ class Frontier:
 
     def follow(
         self, parents: Ints, tokens: Ints, log_probs: Floats, finished: list[list[Hypothesis]], lenpen: float
-    ) -> None:
-        """Like `extend`, but a child that ends goes to its request's list, and a banned one is dropped."""
+    ) -> NDArray[np.bool_]:
+        """Like `extend`, but a child that ends goes to its request's list, and a banned one is dropped.
+
+        Returns which children go on.
+        """
         possible, ends = log_probs > -np.inf, tokens == self.eos
         for row, log_prob in zip(parents[possible & ends], log_probs[possible & ends], strict=True):
             finished[self.owners[row]].append(self.finish(row, log_prob, lenpen))
         going = possible & ~ends
         self.extend(parents[going], tokens[going], log_probs[going])
+        return going
 
     def finish(self, row: int, eos_log_prob: float, lenpen: float) -> Hypothesis:
         log_probs = [*self.log_probs[row].tolist(), float(eos_log_prob)]

@@ -12,11 +12,16 @@ from nmtkit.search.frontier import Frontier
 from nmtkit.settings import require_range
 
 
-def draw(log_probs: Floats, top_p: float, uniforms: NDArray[np.float64]) -> Ints:
-    """Columns of log_probs (rows, k), one for each of uniforms (rows, draws). top_p needs them sorted."""
+def nucleus(log_probs: Floats, top_p: float) -> tuple[NDArray[np.float64], Ints]:
+    """The running weights of log_probs (rows, k), and the column at which each row reaches `top_p` of its mass."""
     weights = np.exp(log_probs - log_probs.max(axis=1, keepdims=True).clip(min=-1e30))
     cumulative = weights.cumsum(axis=1, dtype=np.float64)
-    last = (cumulative >= top_p * cumulative[:, -1:]).argmax(axis=1)
+    return cumulative, (cumulative >= top_p * cumulative[:, -1:]).argmax(axis=1)
+
+
+def draw(log_probs: Floats, top_p: float, uniforms: NDArray[np.float64]) -> Ints:
+    """Columns of log_probs (rows, k), one for each of uniforms (rows, draws). top_p needs them sorted."""
+    cumulative, last = nucleus(log_probs, top_p)
     mass = cumulative[np.arange(len(last)), last]
     return (cumulative[:, None] < (uniforms * mass[:, None])[..., None]).sum(axis=2)
 
