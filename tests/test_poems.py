@@ -158,6 +158,8 @@ def test_a_request_sets_the_theme(options, occasion, mood, title):
         ("母亲节", "母"),
         ("雪和猫", "雪 猫"),
         ("老树", "老树"),
+        ("黄玫瑰", "黄 蔷薇"),
+        ("黄医生", "赠医者"),
     ],
 )
 def test_a_word_that_only_qualifies_a_subject_is_not_one(about, titles):
@@ -167,7 +169,8 @@ def test_a_word_that_only_qualifies_a_subject_is_not_one(about, titles):
 def test_every_listed_subject_is_in_words_that_the_poet_has():
     known = nmtkit.Poet().folder.vocabularies.target.ids
     for row in list(files.read_lines(TABLES / "subjects.tsv"))[1:]:
-        _, title, kind, *words = row.split("\t")
+        _, title, kind, *words, being = row.split("\t")
+        assert being in ("person", "thing")
         assert kind in {*OCCASIONS, "warm", "calm", "sad"}
         assert [c for c in "".join([title, *words]) if c != " " and not (c in known and is_everyday(c))] == []
 

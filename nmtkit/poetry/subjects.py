@@ -22,7 +22,9 @@ _FRAMING = re.compile(
 )
 
 # Before a listed word, these only say which one is meant: 好朋友, 李老师.
-_MODIFIER = re.compile("(?:^|(?<=[\\W给祝送的和与为]))[老小大好亲张王李刘陈杨赵黄周吴徐孙胡朱高何郭罗郑梁宋]$")
+_ALONE = "(?:^|(?<=[\\W给祝送的和与为]))"
+_MODIFIER = re.compile(f"{_ALONE}[老小大好亲]$")
+_SURNAME = re.compile(f"{_ALONE}[张王李刘陈杨赵黄周吴徐孙胡朱高何郭罗郑梁宋]$")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Subject:
     words: tuple[str, ...]
     """A poem on it should use one of these."""
     ornaments: tuple[str, ...] = ()
+    is_person: bool = False
 
 
 @cache
@@ -40,8 +43,8 @@ def _listed() -> dict[str, Subject]:
     """Occasions, people and modern things, by each word that asks for them."""
     rows = (line.split("\t") for line in (TABLES / "subjects.tsv").read_text(encoding="utf-8").splitlines()[1:])
     return {
-        trigger: Subject(title, kind, tuple(words.split()), tuple(ornaments.split()))
-        for triggers, title, kind, words, ornaments in rows
+        trigger: Subject(title, kind, tuple(words.split()), tuple(ornaments.split()), being == "person")
+        for triggers, title, kind, words, ornaments, being in rows
         for trigger in triggers.split()
     }
 
@@ -69,7 +72,8 @@ def subjects_in(text: str) -> list[Subject]:
             found.append(_listed()[part])
         else:
             part = part.removeprefix("节") if index else part  # 教师节
-            part = _MODIFIER.sub("", part) if index + 1 < len(parts) else part
+            if index + 1 < len(parts):
+                part = _MODIFIER.sub("", _SURNAME.sub("", part) if _listed()[parts[index + 1]].is_person else part)
             runs = re.findall(f"[{HAN}]+", _without_framing(part))
             found += [Subject(words[0], "", words) for run in runs for words in _in_verse(run)]
     return list(dict.fromkeys(found))
