@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
+from unicodedata import normalize
 
 import pytest
 from hypothesis import given
@@ -73,6 +74,25 @@ def test_a_line_with_nothing_to_translate_passes_through(translator, line):
 )
 def test_marks_go_where_they_belong(bundled, line, pattern):
     assert re.fullmatch(pattern, bundled.translate(line)[0].text)
+
+
+@pytest.mark.parametrize(("term_form", "text_form"), [("NFD", "NFC"), ("NFC", "NFD")])
+def test_a_glossary_finds_accents_however_they_are_stored(term_form, text_form):
+    glossary = Glossary({normalize(term_form, "crème"): normalize(term_form, "crémé")}, Normalizer())
+    text = normalize(text_form, "la crème fraîche")
+    assert [(text[t.start : t.end], t.translation) for t in glossary.find(text)] == [(text.split()[1], "crémé")]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("\x1b[32mThe door is open.\x1b[0m", "\x1b[32mLa porte est ouverte.\x1b[0m"),
+        ("I am \x1b[01;31m\x1b[Kvery\x1b[m\x1b[K tired.", "Je suis \x1b[01;31m\x1b[Ktrès\x1b[m\x1b[K fatigué."),
+        ("\x1b[2KThe door is open.", "\x1b[2KLa porte est ouverte."),
+    ],
+)
+def test_a_terminal_s_colours_stay_around_their_words(bundled, source, expected):
+    assert bundled.translate([source])[0].text.replace("fatiguée", "fatigué") == expected
 
 
 def test_a_glossary_takes_the_longest_term_and_minds_acronyms(bundled):

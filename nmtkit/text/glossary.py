@@ -1,12 +1,13 @@
 """Finding a glossary's terms in a text, in time that does not grow with the glossary."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from nmtkit.text.chinese import HAN
 
-_UNIT = rf"[^\W_{HAN}]+|\S"
+_UNIT = rf"(?:[^\W_{HAN}]|[\u0300-\u036f])+|\S"  # an accent may be a character of its own
 
 
 class Term(NamedTuple):
@@ -21,7 +22,8 @@ class Glossary:
     def __init__(self, entries: Mapping[str, str], normalize: Callable[[str], str]) -> None:
         self._normalize = normalize
         self._entries: dict[tuple[str, ...], dict[tuple[str, ...] | None, str]] = {}
-        for term, translation in entries.items():
+        for entry in entries.items():
+            term, translation = (unicodedata.normalize("NFC", text) for text in entry)
             units = tuple(re.findall(_UNIT, term))
             is_acronym = any(unit[1:] != unit[1:].lower() for unit in units)
             spellings = self._entries.setdefault(self._key(units), {})

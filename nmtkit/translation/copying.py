@@ -40,6 +40,8 @@ _COPIED = rf"""(?ax)
 _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])\1(?![A-Za-z0-9*_~])")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
+_TERMINAL_CODES = re.compile(r"(?:\x1b\[[0-9;?]{0,50}[A-Za-z]){1,20}+")
+_COLOURED = re.compile(rf"(?!\x1b\[0*m)({_TERMINAL_CODES.pattern})([^\x1b\n]+)(?=\x1b\[0*m)({_TERMINAL_CODES.pattern})")
 _FIRST_WORD = re.compile(r"[A-Za-zÀ-ÿ][a-zß-ÿ]++(?![\w'’-]| [A-ZÀ-Þ][a-zß-ÿ])")
 _SHORT_WORD = 2  # subwords
 _BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》", "（": "）"}
@@ -140,6 +142,9 @@ class Alphabet(dict[int, str]):
 def mark_copies(passage: Passage, alphabet: Alphabet) -> Passage:
     """Adds to the passage's own marks."""
     text = mark_tags(passage).text if "<" in passage.text else passage.text
+    if "\x1b" in text:
+        text = _COLOURED.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
+        text = _TERMINAL_CODES.sub(lambda found: passage.add("aside", found[0]), text)
     if "](" in text:
         text = _LINK.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
     if _MAY_BE_COPIED.search(text):
