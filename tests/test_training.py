@@ -186,6 +186,11 @@ def test_fine_tuning_starts_from_the_model(cli, work, model):
     assert log_of("m", "valid")[-1]["loss"] == pytest.approx(min(r["loss"] for r in log_of(model, "valid")), abs=0.02)
 
 
+def test_a_fine_tuned_model_knows_its_scripts(cli, work, model):
+    cli("train", work, "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1)
+    assert json.loads(Path("m/config.json").read_text())["scripts"] == ["LATIN"]
+
+
 def test_a_fine_tuned_model_counts_its_own_examples(cli, model):
     corpus = write(Path("c"), as_table(sentence_pairs()))
     cli(

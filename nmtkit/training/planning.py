@@ -96,6 +96,9 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         config = (
             _inherit(parent, work, options, sizes) if parent else _describe(work, arch, planner, shards, vocabularies)
         )
+        if parent and config.scripts and "source" in shards.manifest.splits["train"].tokens:
+            learnt = scripts_in(_survey(shards, vocabularies)[0], 0.002)
+            config = replace(config, scripts=tuple(dict.fromkeys([*config.scripts, *learnt])))
         config = replace(config, provenance=config.provenance | {"examples": shards.manifest.splits["train"].examples})
         config = _with_split_words(config) if encoding.normalizer else config
         config = replace(config, reads_lowercase=True) if augment else config
@@ -192,7 +195,6 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions, sizes
         source_normalizer=replace(corpus.source_normalizer, replacements=parent.config.source_normalizer.replacements),
         target_normalizer=replace(corpus.target_normalizer, replacements=parent.config.target_normalizer.replacements),
         search_defaults={},
-        scripts=(),
         prefixes=vocabulary_choice.finetuning_prefixes(work, parent),
         directions=corpus.directions,
         length_penalties={},
