@@ -186,30 +186,20 @@ def test_fine_tuning_starts_from_the_model(cli, work, model):
     assert log_of("m", "valid")[-1]["loss"] == pytest.approx(min(r["loss"] for r in log_of(model, "valid")), abs=0.02)
 
 
-def test_a_fine_tuned_model_knows_its_scripts(cli, work, model):
-    cli("train", work, "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1)
-    assert json.loads(Path("m/config.json").read_text())["scripts"] == ["LATIN"]
+def fine_tuned_config(cli, model, pairs, *flags):
+    corpus = write(Path("c"), as_table(pairs))
+    cli("preprocess", "--train", corpus, "--valid", corpus, "-s", "en", "-t", "fr", "--destdir", "own", *flags)
+    cli("train", "own", "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1)
+    return json.loads(Path("m/config.json").read_text())
+
+
+def test_a_fine_tuned_model_knows_its_parent_s_scripts_and_its_own(cli, model):
+    pairs = [("кот " * count + "спит", "Le chat dort.") for count in (1, 2)]
+    assert fine_tuned_config(cli, model, pairs)["scripts"] == ["CYRILLIC", "LATIN"]
 
 
 def test_a_fine_tuned_model_counts_its_own_examples(cli, model):
-    corpus = write(Path("c"), as_table(sentence_pairs()))
-    cli(
-        "preprocess",
-        "--train",
-        corpus,
-        "--valid",
-        corpus,
-        "--max-examples",
-        30,
-        "-s",
-        "en",
-        "-t",
-        "fr",
-        "--destdir",
-        "few",
-    )
-    cli("train", "few", "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1)
-    assert json.loads(Path("m/config.json").read_text())["provenance"]["examples"] == 30
+    assert fine_tuned_config(cli, model, sentence_pairs(), "--max-examples", 30)["provenance"]["examples"] == 30
 
 
 def test_a_very_long_validation_line_does_no_harm(cli):

@@ -37,6 +37,15 @@ class RunPlan:
     vectors: WordVectors | None
 
 
+@dataclass(frozen=True)
+class _Survey:
+    """Of sources from all over the corpus."""
+
+    scripts: tuple[str, ...] = ()
+    length_ratio: float = 1.0
+    """Of target to source tokens, high enough to cover every direction."""
+
+
 def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine) -> RunPlan:
     earlier = checkpoint.load_run(save_dir)
     if earlier is None and any((save_dir / name).exists() for name in (store.WEIGHTS, store.CONFIG)):
@@ -93,12 +102,11 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     if earlier:
         run = _resumed(earlier, identity, options, save_dir)
     else:
-        config = (
-            _inherit(parent, work, options, sizes) if parent else _describe(work, arch, planner, shards, vocabularies)
-        )
-        if parent and config.scripts and "source" in shards.manifest.splits["train"].tokens:
-            learnt = scripts_in(_survey(shards, vocabularies)[0], 0.002)
-            config = replace(config, scripts=tuple(dict.fromkeys([*config.scripts, *learnt])))
+        survey = _survey(shards, vocabularies)
+        if parent:
+            config = _inherit(parent, work, options, sizes, survey)
+        else:
+            config = _describe(work, arch, planner, shards, survey)
         config = replace(config, provenance=config.provenance | {"examples": shards.manifest.splits["train"].examples})
         config = _with_split_words(config) if encoding.normalizer else config
         config = replace(config, reads_lowercase=True) if augment else config
@@ -118,15 +126,12 @@ def _find_parent(name: str, work: WorkFolder) -> ModelFolder:
     return parent if takes_any_labels else find_model(name, work.corpus.task)
 
 
-def _describe(
-    work: WorkFolder, arch: str, planner: Planner, shards: ShardSet, vocabularies: Vocabularies
-) -> ModelConfig:
+def _describe(work: WorkFolder, arch: str, planner: Planner, shards: ShardSet, survey: _Survey) -> ModelConfig:
     corpus, train = work.corpus, shards.manifest.splits["train"]
     network_settings = planner.network_settings()
     is_lm = planner.architecture.family == "lm"
     if isinstance(network_settings, SequenceSettings) and (network_settings.encoder == "none") != is_lm:
         raise UsageError("a translator needs an encoder, and a language model has none")
-    sources, ratio = _survey(shards, vocabularies) if "source" in train.tokens else ([], 1.0)
     longest = train.longest.get("source") or train.longest["target"]
     return ModelConfig(
         task=corpus.task,
@@ -138,8 +143,8 @@ def _describe(
         source_normalizer=corpus.source_normalizer,
         target_normalizer=corpus.target_normalizer,
         longest=min(max(32, round(1.5 * longest)), limits.SEQUENCE_TOKENS // 4),
-        length_ratio=round(min(max(1.5, 1.8 * ratio), limits.SEQUENCE_TOKENS), 2),
-        scripts=tuple(scripts_in(sources, 0.002)),
+        length_ratio=round(min(max(1.5, 1.8 * survey.length_ratio), limits.SEQUENCE_TOKENS), 2),
+        scripts=survey.scripts,
         prefixes=corpus.prefixes,
         directions=corpus.directions,
         labels=corpus.labels,
@@ -163,8 +168,9 @@ def _refuse_absurd(arch: str, options: TrainOptions) -> None:
         outline(ModelConfig("", arch, asdict(chosen), Sizes(4, 4, paired=True)))
 
 
-def _survey(shards: ShardSet, vocabularies: Vocabularies) -> tuple[list[str], float]:
-    """Some sources from all over the corpus, and a ratio of target to source tokens that covers every direction."""
+def _survey(shards: ShardSet, vocabularies: Vocabularies) -> _Survey:
+    if "source" not in shards.manifest.splits["train"].tokens:
+        return _Survey()
     fields = shards.read("train", 0)
     source, lengths = fields["source"], fields["source"].lengths
     rows = range(0, len(lengths), 1 + len(lengths) // 2000)
@@ -172,10 +178,13 @@ def _survey(shards: ShardSet, vocabularies: Vocabularies) -> tuple[list[str], fl
         vocabularies.source.decode(source.tokens[source.offsets[r] : source.offsets[r + 1] - 1].tolist()) for r in rows
     ]
     ratios = fields.get("target", source).lengths / lengths
-    return [text.replace("<unk>", "") for text in texts], float(np.quantile(ratios, 0.8))
+    scripts = scripts_in((text.replace("<unk>", "") for text in texts), 0.002)
+    return _Survey(tuple(scripts), float(np.quantile(ratios, 0.8)))
 
 
-def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions, sizes: Sizes) -> ModelConfig:
+def _inherit(
+    parent: ModelFolder, work: WorkFolder, options: TrainOptions, sizes: Sizes, survey: _Survey
+) -> ModelConfig:
     corpus = work.corpus
     if corpus.labels != parent.config.labels and parent.config.arch != "bert":
         raise NmtkitError(f"{parent.path} knows the labels {', '.join(parent.config.labels)}, and the data has others")
@@ -194,6 +203,8 @@ def _inherit(parent: ModelFolder, work: WorkFolder, options: TrainOptions, sizes
         target_lang=corpus.target_lang,
         source_normalizer=replace(corpus.source_normalizer, replacements=parent.config.source_normalizer.replacements),
         target_normalizer=replace(corpus.target_normalizer, replacements=parent.config.target_normalizer.replacements),
+        # No list means that any script may be known.
+        scripts=parent.config.scripts and tuple(sorted({*parent.config.scripts, *survey.scripts})),
         search_defaults={},
         prefixes=vocabulary_choice.finetuning_prefixes(work, parent),
         directions=corpus.directions,
