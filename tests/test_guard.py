@@ -87,12 +87,12 @@ def test_a_glossary_finds_accents_however_they_are_stored(term_form, text_form):
     ("source", "expected"),
     [
         ("\x1b[32mThe door is open.\x1b[0m", "\x1b[32mLa porte est ouverte.\x1b[0m"),
-        ("I am \x1b[01;31m\x1b[Kvery\x1b[m\x1b[K tired.", "Je suis \x1b[01;31m\x1b[Ktrès\x1b[m\x1b[K fatigué."),
+        ("He is \x1b[01;31m\x1b[Kvery\x1b[m\x1b[K tired.", "Il est \x1b[01;31m\x1b[Ktrès\x1b[m\x1b[K fatigué."),
         ("\x1b[2KThe door is open.", "\x1b[2KLa porte est ouverte."),
     ],
 )
 def test_a_terminal_s_colours_stay_around_their_words(bundled, source, expected):
-    assert bundled.translate([source])[0].text.replace("fatiguée", "fatigué") == expected
+    assert bundled.translate([source])[0].text == expected
 
 
 def test_a_glossary_takes_the_longest_term_and_minds_acronyms(bundled):

@@ -38,7 +38,9 @@ _COPIED = rf"""(?ax)
   | \\[nrt]
 """
 _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
-_EMPHASIS = re.compile(r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])\1(?![A-Za-z0-9*_~])")
+_EMPHASIS = re.compile(
+    r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])(\1)(?![A-Za-z0-9*_~])"
+)
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
 _TERMINAL_CODES = re.compile(r"(?:\x1b\[[0-9;?]{0,50}[A-Za-z]){1,20}+")
 _COLOURED = re.compile(rf"(?!\x1b\[0*m)({_TERMINAL_CODES.pattern})([^\x1b\n]+)(?=\x1b\[0*m)({_TERMINAL_CODES.pattern})")
@@ -143,17 +145,22 @@ def mark_copies(passage: Passage, alphabet: Alphabet) -> Passage:
     """Adds to the passage's own marks."""
     text = mark_tags(passage).text if "<" in passage.text else passage.text
     if "\x1b" in text:
-        text = _COLOURED.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
+        text = _mark_pairs(passage, text, _COLOURED)
         text = _TERMINAL_CODES.sub(lambda found: passage.add("aside", found[0]), text)
     if "](" in text:
-        text = _LINK.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
+        text = _mark_pairs(passage, text, _LINK)
     if _MAY_BE_COPIED.search(text):
         text = re.sub(_COPIED, lambda found: _mark_copy(passage, found), text)
     for _ in range(2 if re.search("[*_~]", text) else 0):  # one kind may lie within another
-        text = _EMPHASIS.sub(lambda found: found[2].join(passage.add_pair(found[1], found[1])), text)
+        text = _mark_pairs(passage, text, _EMPHASIS)
     if re.search("[Lsebj]", classes := text.translate(alphabet)):
         text = _mark_strange(passage, _mark_brackets(passage, text, classes), alphabet)
     return passage.with_text(text)
+
+
+def _mark_pairs(passage: Passage, text: str, pattern: re.Pattern[str]) -> str:
+    """The pattern's groups are an opening, the words within, and a closing."""
+    return pattern.sub(lambda found: found[2].join(passage.add_pair(found[1], found[3])), text)
 
 
 def _mark_copy(passage: Passage, found: re.Match[str]) -> str:
