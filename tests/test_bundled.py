@@ -79,3 +79,8 @@ def test_the_server_offers_every_direction():
 def test_every_model_has_a_card_and_the_translators_are_small():
     assert all("| Licence |" in (BUNDLED / name / "README.md").read_text("utf-8") for name in bundled_models())
     assert sum(file.stat().st_size for name in BUNDLED_TRANSLATORS for file in (BUNDLED / name).iterdir()) < 40e6
+
+
+@pytest.mark.parametrize("flags", ["-s fr", "-s zh"])
+def test_a_script_that_the_model_never_read_is_reported(cli, flags):
+    assert "Cyrillic script" in cli("translate", *flags.split(), stdin="Кошка спит на столе.").err
