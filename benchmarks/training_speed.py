@@ -1,7 +1,7 @@
-"""Target tokens per second on Transformer-Tiny and Multi30k, against JoeyNMT 2.3 and an earlier nmtkit.
+"""Target tokens per second on Transformer-Tiny and Multi30k, against JoeyNMT 2.3.
 
     python -m venv joey && joey/bin/pip install torch joeynmt importlib_metadata "setuptools<80"
-    python benchmarks/training_speed.py DATA [--joey joey/bin/python] [--earlier old/bin/python]
+    python benchmarks/training_speed.py DATA [--joey joey/bin/python]
 
 All get the same subwords, Adam, dropout and label smoothing. JoeyNMT does not batch by length, so it is handed
 the corpus in runs of like length, which spares it nearly all padding, and its batch size is swept.
@@ -10,11 +10,11 @@ the corpus in runs of like length, which spares it nearly all padding, and its b
 import json
 import random
 import re
-import sys
 
 import harness
+from harness import nmtkit
 
-from nmtkit import files
+from nmtkit.files import write_lines
 from nmtkit.text.vocabulary import Vocabularies
 
 TIMED_TOKENS = 100_000  # in each of JoeyNMT's runs, after a fifth as many to warm up
@@ -44,7 +44,7 @@ def joey_config(out, batch):
 
 
 def write_for_joey(out, vocabulary, batch):
-    files.write_lines(out / "pieces.txt", map(vocabulary.token, range(4, len(vocabulary))))
+    write_lines(out / "pieces.txt", map(vocabulary.token, range(4, len(vocabulary))))
     for split in ("train", "valid"):
         sides = (map(vocabulary.spell, harness.lines_of(out / f"work/{split}.{language}")) for language in ("en", "de"))
         pairs, runs = sorted(zip(*sides, strict=True), key=lambda pair: (max(map(len, pair)), len(pair[1]))), [[]]
@@ -53,7 +53,7 @@ def write_for_joey(out, vocabulary, batch):
             runs += [[]] * ((1 + max(map(len, pair))) * len(runs[-1]) >= batch)
         runs[:-1] = random.Random(0).sample(runs[:-1], len(runs) - 1)
         for side, language in enumerate(("en", "de")):
-            files.write_lines(out / f"{split}.{language}", (" ".join(pair[side]) for run in runs for pair in run))
+            write_lines(out / f"{split}.{language}", (" ".join(pair[side]) for run in runs for pair in run))
 
 
 def harmonic_mean(speeds):
@@ -62,16 +62,13 @@ def harmonic_mean(speeds):
 
 def joey_speed(python, out, batch):
     write_for_joey(out, Vocabularies.load(out / "model").source, batch)
-    files.write_lines(out / "joey.yaml", [json.dumps(joey_config(out, batch))])
+    write_lines(out / "joey.yaml", [json.dumps(joey_config(out, batch))])
     harness.run(python, "-m", "joeynmt", "train", out / "joey.yaml", "--skip-test")
     speeds = re.findall(r"Tokens per Sec:\s*([\d.]+)", (out / "joey/train.log").read_text())
     return harmonic_mean(list(map(float, speeds[1:])))
 
 
-def nmtkit_speed(python, tok, out, *extra):
-    def nmtkit(*arguments):
-        harness.run(python, "-P", "-m", "nmtkit", *arguments)
-
+def nmtkit_speed(tok, out, *extra):
     work = harness.emptied(out) / "work"
     nmtkit("preprocess", "--train", tok / "train", "--valid", tok / "val", "-s", "en", "-t", "de", "--destdir", work)
     nmtkit("build-vocab", work, "--size", 10_000)
@@ -83,13 +80,10 @@ def nmtkit_speed(python, tok, out, *extra):
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--joey", help="a Python that has JoeyNMT")
-    parser.add_argument("--earlier", help="a Python that has an earlier nmtkit")
     arguments = parser.parse_args()
     out, tok = arguments.out / "speed", arguments.data / "multi30k/tok"
-    speeds = {"nmtkit": nmtkit_speed(sys.executable, tok, out)}
-    speeds["nmtkit with `--softmax-samples 0`"] = nmtkit_speed(sys.executable, tok, out, "--softmax-samples", 0)
-    if arguments.earlier:
-        speeds["the earlier nmtkit"] = nmtkit_speed(arguments.earlier, tok, out / "earlier")
+    speeds = {"nmtkit": nmtkit_speed(tok, out)}
+    speeds["nmtkit with `--softmax-samples 0`"] = nmtkit_speed(tok, out, "--softmax-samples", 0)
     for batch in (512, 1024, 2048, 4096) if arguments.joey else ():
         speeds[f"JoeyNMT, batches of {batch}"] = joey_speed(arguments.joey, out, batch)
     harness.print_machine()
