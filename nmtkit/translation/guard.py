@@ -42,7 +42,7 @@ class Guarded:
     style: int = 0
     is_strict: bool = False
     was_echoed: bool = False
-    """Whether it is a single word that came back unchanged, and so is now tried as a sentence."""
+    """Whether it is a Chinese word that came back untranslated, and so is now tried as a sentence."""
 
 
 @dataclass(frozen=True)
@@ -88,11 +88,11 @@ class Guard:
         if masked is None or len(masked.spans) > _MOST_SPANS or own.style > 1:
             return None
         if self.alphabet.is_cased:
-            masking.present(masked, self._is_looked_up(own) or self.alphabet.prefers_lowercase(masked.text))
+            is_looked_up = self.alphabet.is_dictionary_word(own.text)
+            masking.present(masked, is_looked_up or self.alphabet.prefers_lowercase(masked.text))
+        if own.was_echoed:
+            masked.was_unfinished, masked.text = True, masked.text + "。"
         return masked
-
-    def _is_looked_up(self, own: Guarded) -> bool:
-        return not own.was_echoed and self.alphabet.is_dictionary_word(own.text)
 
     def _judge(self, own: Guarded, masked: Masked, segment: Segment, found: list[Hypothesis], is_last: bool) -> None:
         """Accept the sound hypotheses if the best is one, or else note what the next attempt must do."""
@@ -108,7 +108,7 @@ class Guard:
         if not (own.is_strict or is_last) and (is_broken or (is_runaway and self.searcher.chooses_length)):
             own.is_strict = True
             return
-        if written[0] == masked.text and not is_last and self._is_looked_up(own):
+        if written[0] == masked.text and not is_last and self._must_change(masked.text):
             own.was_echoed = True
             return
         accepted = []
@@ -128,6 +128,10 @@ class Guard:
             own.warnings.append("the translation is far shorter than its source")
         elif is_runaway and not is_cut and self.searcher.chooses_length:
             own.warnings.append("the translation repeats itself, or is far longer than its source")
+
+    def _must_change(self, text: str) -> bool:
+        """A word in Latin letters may be the same in both languages, or a name, so its echo stands."""
+        return self.languages[1] == "en" and all(map(is_han, text))
 
     def _finished(self, masked: Masked, text: str) -> str:
         text = text.replace("\ufffd", "")
