@@ -17,6 +17,9 @@ from nmtkit.translation.server import build_app
     ("flags", "line", "pattern"),
     [
         ("", "I am a student.", r"Je suis (une? )?étudiante?\."),
+        ("", "The elephant is big.", r"L'éléphant est (grand|gros)\."),
+        ("", "question", "question"),
+        ("-s fr", "Bonjour", "Hello|Good morning"),
         ("-s fr", "Où est la gare ?", r"Where('s| is) the (train )?station\?"),
         ("-t Chinese", "I am a student.", "我是一?个?学生。"),
         ("-t zh-TW", "I am a student.", "我是一?個?學生。"),
