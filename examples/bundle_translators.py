@@ -179,7 +179,8 @@ def main():
     start = arguments.start or str(out / "first")
     options |= SECOND_RUN | {"max_update": arguments.updates, "seed": arguments.seed}
     nmtkit.train(out / "work", out / "model", finetune_from_model=start, **options)
-    write_bundle(write_mean(start, out) if arguments.start else out / "model", out / "bundle", "see README.md", "CC BY-SA 4.0")
+    finished = write_mean(start, out) if arguments.start else out / "model"
+    write_bundle(finished, out / "bundle", "see README.md", "CC BY-SA 4.0")
 
 
 if __name__ == "__main__":
