@@ -45,6 +45,7 @@ _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
 _TERMINAL_CODES = re.compile(r"(?:\x1b\[[0-9;?]{0,50}[A-Za-z]){1,20}+")
 _COLOURED = re.compile(rf"(?!\x1b\[0*m)({_TERMINAL_CODES.pattern})([^\x1b\n]+)(?=\x1b\[0*m)({_TERMINAL_CODES.pattern})")
 _FIRST_WORD = re.compile(r"[A-Za-zÀ-ÿ][a-zß-ÿ]++(?![\w'’-]| [A-ZÀ-Þ][a-zß-ÿ])")
+_NAME_SUBWORDS = 3
 _SHORT_WORD = 2  # subwords
 _BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》", "（": "）"}
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3"
@@ -80,6 +81,12 @@ class Alphabet(dict[int, str]):
             return True
         found = self._config.reads_lowercase and _FIRST_WORD.match(sentence)
         return self._is_broken_by_capital(found[0].lower()) if found else False
+
+    def likeliest_case(self, word: str) -> str:
+        """For one in lower case: the spelling with fewest subwords. A word that is rare in any case may be a name."""
+        if self._subwords(word) >= max(_NAME_SUBWORDS, self._subwords(word.title())):
+            return word.title()
+        return min(word, word.title(), word.upper(), key=self._subwords)
 
     def is_dictionary_word(self, sentence: str) -> bool:
         """Whether it is one word, and no name. `--augment` teaches those in lower case, with no full stop."""

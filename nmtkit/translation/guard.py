@@ -90,6 +90,8 @@ class Guard:
         if self.alphabet.is_cased:
             is_looked_up = self.alphabet.is_dictionary_word(own.text)
             masking.present(masked, is_looked_up or self.alphabet.prefers_lowercase(masked.text))
+            if (masked.is_shouted or own.text.islower()) and not any(check.is_term for check in masked.checks):
+                masking.truecase(masked, self.alphabet.likeliest_case)
         if own.was_echoed:
             masked.was_unfinished, masked.text = True, masked.text + "。"
         return masked

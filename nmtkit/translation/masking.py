@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -14,6 +14,9 @@ from nmtkit.translation.marks import MARK, Passage
 _WORDS = ("Zeb Kip Vox Jex Quin Wex Yun Dax Fyn Gip".split(), "ZK XB QV JX KW VZ YB WX BQ DZ".split())  # noqa: SIM905
 _NUMBERS = ("37 48 59 26 63 74 85 92 43 56".split(), "317 428 539 246 653 764 875 982 413 526".split())  # noqa: SIM905
 MOST_STAND_INS = 10
+_WORD = re.compile(r"[^\W\d_]{2,}")
+_LATER_WORD = re.compile(rf"(?<=[^\w'’]){_WORD.pattern}\b")
+_STEM = 4
 _SHORT_WORDS = 3
 
 
@@ -43,6 +46,8 @@ class Masked:
     was_lowercase: bool = False
     was_capitalised: bool = False
     was_unfinished: bool = False
+    truecased: Collection[str] = ()
+    """The stems of words that were given capitals. Their copies and cognates lose them again."""
 
     def failed_checks(self, written: str) -> list[Check]:
         wanted = Counter(check.pattern for check in self.checks)
@@ -68,6 +73,8 @@ class Masked:
     def restore(self, written: str, target_lang: str | None) -> str:
         if self.was_unfinished:
             written = re.sub(rf"\s*[.!。！](?=(?:{MARK.pattern})*$)", "", written)
+        if self.truecased:
+            written = _WORD.sub(lambda w: w[0].lower() if w[0][:_STEM] in self.truecased else w[0], written)
         first = re.match(r"[^\W\d_]+", written)
         # German nouns, English I, acronyms and copied names keep their capitals.
         if self.was_lowercase and first and first[0][1:] == first[0][1:].lower() and first[0] != "I":
@@ -172,6 +179,14 @@ def present(masked: Masked, in_lowercase: bool) -> None:
     if is_fragment and text[-1:].isalnum() and not any(map(is_han, text)):
         masked.was_unfinished, text = True, text + "."
     masked.text = text
+
+
+def truecase(masked: Masked, likeliest_case: Callable[[str], str]) -> None:
+    """Give names their capitals back, keeping every offset, or the model would translate them as words."""
+    words = [word for word in dict.fromkeys(_LATER_WORD.findall(masked.text)) if word.islower()]
+    cased = {word: own for word in words if (own := likeliest_case(word)) != word and own.lower() == word}
+    masked.text = _LATER_WORD.sub(lambda found: cased.get(found[0], found[0]), masked.text)
+    masked.truecased = {word[:_STEM] for word in cased.values()}
 
 
 def _unused(stand_ins: list[str], text: str) -> Iterator[str]:
