@@ -69,12 +69,14 @@ def speed(data):
 def cost_of_guard(data):
     """What masking, checking and repairing do to ordinary news, against `--raw`."""
     rows = []
-    for name, step in (("general-en-fr", 1), (T5, SAMPLE_STEP)):
+    for name, step, rounds in (("general-en-fr", 1, 9), (T5, SAMPLE_STEP, 5)):
         sources, references = zip(*harness.news_pairs(data, "fr")[::step], strict=True)
         command = [*harness.NMTKIT, "translate", "--model", name, "-s", "en", "-t", "fr"]
-        guarded, raw = harness.race(harness.bulk, sources, 2, command, [*command, "--raw"])
-        both = " / ".join(bleu(run.lines, references, "fr") for run in (guarded, raw))
-        rows.append([name, len(sources), both, f"{guarded.seconds / raw.seconds - 1:+.0%}"])
+        pairs = [[harness.bulk(each, sources) for each in (command, [*command, "--raw"])] for _ in range(rounds)]
+        both = " / ".join(bleu(run.lines, references, "fr") for run in pairs[0])
+        costs = [guarded.seconds / raw.seconds - 1 for guarded, raw in pairs]
+        time = f"{statistics.median(costs):+.0%}, from {min(costs):+.0%} to {max(costs):+.0%}"
+        rows.append([name, len(sources), both, time])
     harness.print_table(["", "Lines", "BLEU, as it is / with `--raw`", "Time"], rows)
 
 
