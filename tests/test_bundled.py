@@ -20,7 +20,6 @@ from nmtkit.translation.server import build_app
         ("", "The elephant is big.", r"L'éléphant est (grand|gros)\."),
         ("", "question", "question"),
         ("", "i can read chinese.", r"(?i)je (peux|sais) lire (le |en )?chinois\."),
-        ("", "we installed numpy yesterday", r"nous avons installé (le )?numpy hier"),
         ("", "SHE LIVES IN SCOTLAND.", r"ELLE (VIT|HABITE) EN ÉCOSSE\."),
         ("", "THE EU AND THE UK WILL MEET.", "L'UE ET LE ROYAUME-UNI .*"),
         ("-s fr", "Bonjour", "Hello|Good morning"),

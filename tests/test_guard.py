@@ -13,7 +13,7 @@ from samples import sentence_pairs, untrained, write
 from nmtkit import Translator
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.normalize import Normalizer
-from nmtkit.translation import lines
+from nmtkit.translation import lines, masking
 from nmtkit.translation.checks import find_checks, loops
 from nmtkit.translation.layout import with_matching_quotes
 
@@ -170,3 +170,12 @@ def test_figures_may_be_restated_as_the_other_language_says_them(source, target,
 )
 def test_a_quotation_closes_as_it_opened(written, mended):
     assert with_matching_quotes(written) == (mended or written)
+
+
+def test_a_word_that_was_given_a_capital_loses_it_again():
+    masked = masking.Masked("We use numpy and astrology in england.")
+    masking.truecase(masked, lambda word: word.title() if len(word) > 4 else word)
+    assert masked.text == "We use Numpy and Astrology in England."
+    assert (
+        masked.restore("Avec Numpy et l'Astrologie en Angleterre.", "fr") == "Avec numpy et l'astrologie en Angleterre."
+    )
