@@ -72,7 +72,7 @@ def cost_of_guard(data):
     for name, step, rounds in (("general-en-fr", 1, 9), (T5, SAMPLE_STEP, 5)):
         sources, references = zip(*harness.news_pairs(data, "fr")[::step], strict=True)
         command = [*harness.NMTKIT, "translate", "--model", name, "-s", "en", "-t", "fr"]
-        pairs = [[harness.bulk(each, sources) for each in (command, [*command, "--raw"])] for _ in range(rounds)]
+        pairs = harness.in_turns(harness.bulk, sources, rounds, command, [*command, "--raw"])
         both = " / ".join(bleu(run.lines, references, "fr") for run in pairs[0])
         costs = [guarded.seconds / raw.seconds - 1 for guarded, raw in pairs]
         time = f"{statistics.median(costs):+.0%}, from {min(costs):+.0%} to {max(costs):+.0%}"

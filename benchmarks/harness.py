@@ -71,9 +71,14 @@ def tuned(peer, measure, switches, shapes, lines):
     return ["env", *environment, *peer, *shape]
 
 
+def in_turns(measure, lines, rounds, *commands):
+    """For each round, a run of each command."""
+    return [[measure(command, lines) for command in commands] for _ in range(rounds)]
+
+
 def race(measure, lines, rounds, *commands):
     """The commands take turns, and the quickest run of each counts."""
-    runs = [[measure(command, lines) for command in commands] for _ in range(rounds)]
+    runs = in_turns(measure, lines, rounds, *commands)
     return [min(own, key=lambda run: run.seconds) for own in zip(*runs, strict=True)]
 
 

@@ -84,9 +84,10 @@ class Alphabet(dict[int, str]):
 
     def likeliest_case(self, word: str) -> str:
         """For one in lower case: the spelling with fewest subwords. A word that is rare in any case may be a name."""
-        if self._subwords(word) >= max(_NAME_SUBWORDS, self._subwords(word.title())):
+        subwords = {spelling: self._subwords(spelling) for spelling in (word, word.title(), word.upper())}
+        if subwords[word] >= max(_NAME_SUBWORDS, subwords[word.title()]):
             return word.title()
-        return min(word, word.title(), word.upper(), key=self._subwords)
+        return min(subwords, key=subwords.__getitem__)
 
     def is_dictionary_word(self, sentence: str) -> bool:
         """Whether it is one word, and no name. `--augment` teaches those in lower case, with no full stop."""
