@@ -149,7 +149,7 @@ def prepare(data, language, out, threads):
     nmtkit.build_vocab(out / "work", size=20_000)
 
 
-def write_mean(start, out):
+def write_mean(start, out, threads):
     before, after = find_model(start), find_model(out / "model").weights()
     mean, vocabulary = replace(before, path=out / "mean"), before.vocabularies.source
     mean.save_description()
@@ -159,7 +159,7 @@ def write_mean(start, out):
         for source, target in mean.config.directions
         for line in random.Random(0).sample(list(files.read_lines(out / f"work/valid.{source}")), PREVIEWED_SENTENCES)
     ]
-    add_preview(mean, [[*vocabulary.encode(text), vocabulary.specials.eos] for text in texts], usable_cores())
+    add_preview(mean, [[*vocabulary.encode(text), vocabulary.specials.eos] for text in texts], threads)
     return mean.path
 
 
@@ -179,7 +179,7 @@ def main():
     start = arguments.start or str(out / "first")
     options |= SECOND_RUN | {"max_update": arguments.updates, "seed": arguments.seed}
     nmtkit.train(out / "work", out / "model", finetune_from_model=start, **options)
-    finished = write_mean(start, out) if arguments.start else out / "model"
+    finished = write_mean(start, out, threads or usable_cores()) if arguments.start else out / "model"
     write_bundle(finished, out / "bundle", "see README.md", "CC BY-SA 4.0")
 
 

@@ -179,3 +179,4 @@ def test_a_word_that_was_given_a_capital_loses_it_again():
     assert (
         masked.restore("Avec Numpy et l'Astrologie en Angleterre.", "fr") == "Avec numpy et l'astrologie en Angleterre."
     )
+    assert masked.restore("Mit Astrologie in England.", "de") == "Mit Astrologie in England."

@@ -73,13 +73,8 @@ class Masked:
     def restore(self, written: str, target_lang: str | None) -> str:
         if self.was_unfinished:
             written = re.sub(rf"\s*[.!。！](?=(?:{MARK.pattern})*$)", "", written)
-        if self.truecased:
-            written = _WORD.sub(lambda w: w[0].lower() if w[0][:_STEM] in self.truecased else w[0], written)
-        first = re.match(r"[^\W\d_]+", written)
-        # German nouns, English I, acronyms and copied names keep their capitals.
-        if self.was_lowercase and first and first[0][1:] == first[0][1:].lower() and first[0] != "I":
-            is_kept = (target_lang or "").startswith("de") or first[0] in self.text[1:]
-            written = written if is_kept else written[0].lower() + written[1:]
+        if not (target_lang or "").startswith("de"):  # where any word may be a noun, and need its capital
+            written = self._without_given_capitals(written)
         if self.was_capitalised:
             written = written[:1].upper() + written[1:]
         if self.is_shouted:
@@ -94,6 +89,15 @@ class Masked:
         return re.sub(
             pattern, lambda found: self.stand_ins[names[found[0].strip().lower()]], written, flags=re.I | re.A
         )
+
+    def _without_given_capitals(self, written: str) -> str:
+        if self.truecased:
+            written = _WORD.sub(lambda w: w[0].lower() if w[0][:_STEM] in self.truecased else w[0], written)
+        first = re.match(r"[^\W\d_]+", written)
+        # English I, acronyms and copied names keep their capitals.
+        if self.was_lowercase and first and first[0][1:] == first[0][1:].lower() and first[0] != "I":
+            return written if first[0] in self.text[1:] else written[0].lower() + written[1:]
+        return written
 
 
 def pattern_of(stand_in: str) -> re.Pattern[str]:
