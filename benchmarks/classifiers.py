@@ -2,7 +2,7 @@
 
     python benchmarks/classifiers.py DATA [--minutes 10] [--only SNLI]
 
-The race is of whole processes over SNLI dev, all in int8, with the weights that were fine-tuned on SNLI.
+The race is of whole processes over SNLI dev, all in int8, with the weights of the run named SNLI.
 The peers get length-sorted batches, and their batch sizes and threads are swept.
 """
 
@@ -21,6 +21,7 @@ from nmtkit.store import ModelFolder
 
 RUNS = {
     "SNLI": ("all-MiniLM-L6-v2", "snli/snli_train_subset.tsv.gz", "snli/snli_1.0_dev.jsonl.gz"),
+    "SNLI-L12": ("all-MiniLM-L12-v2", "snli/snli_train_subset.tsv.gz", "snli/snli_1.0_dev.jsonl.gz"),
     "OCNLI": ("paraphrase-multilingual-MiniLM-L12-v2", "ocnli/train.10k.json.gz", "ocnli/dev.json.gz"),
 }
 PEER = Path(__file__).with_name("classifier_peer.py")

@@ -56,7 +56,7 @@ def stand_ins(server, monkeypatch):
     for name in ("google-t5/t5-small", "google/flan-t5-base"):  # a folder of that name comes before the hub
         foreign.save_t5(Path(name))
     foreign.save_classifier(Path("facebook/bart-large-mnli"), "Bart")
-    foreign.save_classifier(Path("sentence-transformers/all-MiniLM-L6-v2"), "Bert", "Model")
+    foreign.save_classifier(Path("sentence-transformers/all-MiniLM-L12-v2"), "Bert", "Model")
     write(Path("README.md"), "# The cat\n\nIt sees [a ball](ball.md).\n")
     write(Path("reviews.csv"), "stars,text\n5,The cat sees a ball.\n")
     units = (
