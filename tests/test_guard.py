@@ -179,4 +179,5 @@ def test_a_word_that_was_given_a_capital_loses_it_again():
     assert (
         masked.restore("Avec Numpy et l'Astrologie en Angleterre.", "fr") == "Avec numpy et l'astrologie en Angleterre."
     )
-    assert masked.restore("Mit Astrologie in England.", "de") == "Mit Astrologie in England."
+    for german in ("de", "de-AT", "deu", "DE", "German"):
+        assert masked.restore("Mit Astrologie in England.", german) == "Mit Astrologie in England."

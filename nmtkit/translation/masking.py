@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nmtkit.text.chinese import is_han
+from nmtkit.text.languages import same_language
 from nmtkit.translation.checks import Check
 from nmtkit.translation.marks import MARK, Passage
 
@@ -73,7 +74,7 @@ class Masked:
     def restore(self, written: str, target_lang: str | None) -> str:
         if self.was_unfinished:
             written = re.sub(rf"\s*[.!。！](?=(?:{MARK.pattern})*$)", "", written)
-        if not (target_lang or "").startswith("de"):  # where any word may be a noun, and need its capital
+        if not (target_lang and same_language(target_lang, "de")):  # German nouns need their capitals
             written = self._without_given_capitals(written)
         if self.was_capitalised:
             written = written[:1].upper() + written[1:]
