@@ -16,8 +16,8 @@ import numpy as np
 from harness import bulk
 
 from nmtkit.data.labelled import NO_LABEL, TableOptions, read_labelled
-from nmtkit.hardware import usable_cores
-from nmtkit.store import ModelFolder
+from nmtkit.host.hardware import usable_cores
+from nmtkit.store.folder import ModelFolder
 
 RUNS = {
     "SNLI": ("all-MiniLM-L6-v2", "snli/snli_train_subset.tsv.gz", "snli/snli_1.0_dev.jsonl.gz"),

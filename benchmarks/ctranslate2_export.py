@@ -5,7 +5,7 @@ import numpy as np
 from ctranslate2.specs import TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from ctranslate2.specs.transformer_spec import PositionEncoderSpec
 
-from nmtkit.positions import sinusoids
+from nmtkit.tensors.positions import sinusoids
 
 
 def add_sinusoids(stack, settings):

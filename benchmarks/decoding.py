@@ -24,7 +24,7 @@ from harness import bulk
 from nmtkit import Translator
 from nmtkit.data.parallel import read_pairs
 from nmtkit.engine import _native
-from nmtkit.hardware import usable_cores
+from nmtkit.host.hardware import usable_cores
 from nmtkit.runtime.loading import find_model
 
 HERE = Path(__file__).parent

@@ -17,7 +17,7 @@ from pathlib import Path
 import sacrebleu
 
 from nmtkit import files
-from nmtkit.hardware import usable_cores
+from nmtkit.host.hardware import usable_cores
 
 NMTKIT = [sys.executable, "-m", "nmtkit"]
 CTRANSLATE2_SWITCHES = (["CT2_USE_MKL=0"], *(["CT2_USE_MKL=1", f"CT2_PACKED_GEMM={n}"] for n in (0, 1)))

@@ -16,10 +16,10 @@ import harness
 from nmtkit import Poet
 from nmtkit.data.poems import read_poems
 from nmtkit.poetry.poet import DEFAULT_MODEL
-from nmtkit.tasks.poetry import verse_lines
 from nmtkit.text.chinese import is_han, simplified
 from nmtkit.verse.checking import check
 from nmtkit.verse.forms import FORMS, form_name
+from nmtkit.verse.punctuation import verse_lines
 
 PHRASES = (
     "深度学习 生日快乐 新年快乐 我爱中国 天天向上 人工智能 一路顺风 身体健康 万事如意 春暖花开 机器翻译 金榜题名 "

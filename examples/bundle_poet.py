@@ -16,8 +16,8 @@ from bundling import training_parser, write_bundle
 import nmtkit
 from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.tasks.poem_briefs import is_plain, mood_of, occasion_for
-from nmtkit.verse.occasions import OCCASIONS
+from nmtkit.tasks.poetry.briefs import is_plain, mood_of, occasion_for
+from nmtkit.tasks.poetry.occasions import OCCASIONS
 from nmtkit.verse.punctuation import split_lines
 
 SHAPE = {"width": 288, "heads": 6, "ffn": 768, "decoder_layers": 7, "dropout": 0.0}

@@ -24,9 +24,9 @@ from nmtkit import files
 from nmtkit.data.overlap import loose
 from nmtkit.data.parallel import read_pairs
 from nmtkit.engine.calibration import add_preview
-from nmtkit.hardware import usable_cores
+from nmtkit.host.hardware import usable_cores
+from nmtkit.preparation.lexicon import mine_lexicon
 from nmtkit.runtime.loading import find_model
-from nmtkit.tasks.lexicon import mine_lexicon
 from nmtkit.text.chinese import simplified
 
 WITHHELD = 1000

@@ -4,8 +4,8 @@ import argparse
 import shutil
 from dataclasses import replace
 
-from nmtkit.quantization import quantize_weights
-from nmtkit.store import PREVIEW, ModelFolder
+from nmtkit.store.folder import PREVIEW, ModelFolder
+from nmtkit.tensors.quantization import quantize_weights
 
 
 def training_parser(description, updates):

@@ -13,7 +13,7 @@ from pathlib import Path
 import nmtkit
 from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.tasks.encoding import Encoding
+from nmtkit.preparation.encoding import Encoding
 
 COMMON_SHARE = 0.6  # of the running text; the words that make it up are left for the second search
 

@@ -8,11 +8,11 @@ from nmtkit.errors import NmtkitError, UsageError
 if TYPE_CHECKING:
     from nmtkit.classification.classifier import Classifier
     from nmtkit.convert.pretrained import import_model
+    from nmtkit.generation.writer import Writer
     from nmtkit.poetry.poet import Poet
-    from nmtkit.preparation import binarize, build_vocab, preprocess
+    from nmtkit.preparation.steps import binarize, build_vocab, preprocess
     from nmtkit.training.run import train
     from nmtkit.translation.translator import Translator
-    from nmtkit.writer import Writer
 
 __version__ = "0.1.0"
 __all__ = [
@@ -25,10 +25,10 @@ _HOMES = {
     "Classifier": "classification.classifier",
     "Poet": "poetry.poet",
     "Translator": "translation.translator",
-    "Writer": "writer",
-    "binarize": "preparation",
-    "build_vocab": "preparation",
-    "preprocess": "preparation",
+    "Writer": "generation.writer",
+    "binarize": "preparation.steps",
+    "build_vocab": "preparation.steps",
+    "preprocess": "preparation.steps",
     "train": "training.run",
     "import_model": "convert.pretrained",
 }

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from nmtkit import limits
 from nmtkit.errors import UsageError
-from nmtkit.settings import require_range
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import require_range
 
 Family = Literal["translation", "lm", "classification"]
 
@@ -56,8 +56,8 @@ class EncoderSettings:
     bidirectional: bool = False
     kernel: int = 3
     # Transformer, as BERT and BART have it
-    learned_positions: int = field(default=512, kw_only=True)
-    embedding_norm: bool = field(default=False, kw_only=True)
+    learned_positions: int = 512
+    embedding_norm: bool = False
 
     def __post_init__(self) -> None:
         require_range(self, "width heads kernel", 1, limits.WIDTH)

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import torch
 
-from nmtkit import settings
 from nmtkit.architectures import Sizes
+from nmtkit.inputs import settings
 from nmtkit.models.building import build_network, export_weights
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelConfig, ModelFolder
+from nmtkit.store.config import ModelConfig
+from nmtkit.store.folder import ModelFolder
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 
 DATA = Path(__file__).parents[2] / "shared" / "data"

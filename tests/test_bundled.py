@@ -9,8 +9,8 @@ from starlette.testclient import TestClient
 
 from nmtkit import Translator
 from nmtkit.runtime.loading import BUNDLED, bundled_models
+from nmtkit.server.app import build_app
 from nmtkit.translation.routes import BUNDLED_TRANSLATORS
-from nmtkit.translation.server import build_app
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ from samples import as_table, sentence_pairs, write
 import nmtkit
 from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.tasks.augmentation import Augmenter
-from nmtkit.tasks.lexicon import mine_lexicon
+from nmtkit.preparation.augmentation import Augmenter
+from nmtkit.preparation.lexicon import mine_lexicon
 from nmtkit.training import checkpoint
 
 LANGUAGES = ("-s", "en", "-t", "fr", "--destdir", "work")

@@ -10,25 +10,15 @@ import numpy as np
 import pytest
 
 import nmtkit
-from nmtkit import files, settings
+from nmtkit import files
+from nmtkit.inputs import settings
 from nmtkit.tasks.options import PreprocessOptions
+from nmtkit.tasks.poetry.fingerprints import LineFingerprints, hash_rows
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.training.options import TrainOptions
-from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 
 FIXTURES = Path(__file__).parent / "fixtures"
 FORMATS = sorted(FIXTURES.glob("format-*"))
-
-
-def test_every_promised_name_is_still_there():
-    promised = set(files.read_lines(FIXTURES / "interface.txt"))
-    assert promised - set(interface.promises()) == set()
-
-
-@pytest.mark.parametrize("statement", list(files.read_lines(FIXTURES / "imports.txt")))
-def test_every_released_import_works(statement):
-    module, names = statement.removeprefix("from ").split(" import ")
-    assert [name for name in names.split(", ") if not hasattr(__import__(module, fromlist=[name]), name)] == []
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from nmtkit.models.output_loss import output_loss
 from nmtkit.models.torch_decoder import TorchDecoder, pad_rows
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.search.scoring import score_targets
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 
 CPU = torch.device("cpu")
 PARTS = ("transformer", "rnn", "gru", "lstm", "conv", "convlstm")

@@ -12,8 +12,8 @@ from samples import as_table, sentence_pairs, write
 import nmtkit
 from nmtkit.data.batches import Batcher
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.store import ModelFolder
-from nmtkit.tasks.encoding import Encoding
+from nmtkit.preparation.encoding import Encoding
+from nmtkit.store.folder import ModelFolder
 from nmtkit.text.languages import language_code
 
 PAIRS = [("The cat sleeps.", "Le chat dort."), ("Where is the station?", "Où est la gare ?")]

@@ -18,7 +18,7 @@ from test_download import serve_zip
 
 from nmtkit.data import download
 from nmtkit.registry import ARCHITECTURES, STRATEGIES
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -14,11 +14,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import write
 
-from nmtkit import limits
+from nmtkit.documents.formats import translate_document
+from nmtkit.documents.markdown_inline import parser
 from nmtkit.errors import NmtkitError
-from nmtkit.translation.documents.formats import translate_document
-from nmtkit.translation.documents.markdown_inline import parser
-from nmtkit.translation.marks import MARK
+from nmtkit.inputs import limits
+from nmtkit.text.passage import MARK
 from nmtkit.translation.results import Alternative, Translation
 
 MARKDOWN = """\

@@ -12,9 +12,9 @@ from samples import untrained
 from nmtkit.errors import NmtkitError
 from nmtkit.models.building import load_network
 from nmtkit.models.torch_decoder import TorchDecoder
-from nmtkit.quantization import PAIR_LIMIT, quantize_rows, quantize_weights
 from nmtkit.search.frontier import tempered, top_k
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.quantization import PAIR_LIMIT, quantize_rows, quantize_weights
 
 native = pytest.importorskip("nmtkit.engine._native", reason="installed without a compiler")
 from nmtkit.engine.decoder import EngineDecoder  # noqa: E402

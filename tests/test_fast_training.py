@@ -15,7 +15,7 @@ from nmtkit.data.shards import Ragged
 from nmtkit.models import packed
 from nmtkit.models.output_loss import output_loss
 from nmtkit.models.sequence import SequenceModel
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 from nmtkit.training import finishing
 from nmtkit.training.sampled_softmax import CandidateSampler
 

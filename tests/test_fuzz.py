@@ -17,7 +17,7 @@ import nmtkit.engine
 from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.data.parallel import read_pairs
 from nmtkit.data.poems import read_poems
-from nmtkit.translation.documents.formats import translate_document
+from nmtkit.documents.formats import translate_document
 from nmtkit.verse.checking import check_text
 
 fuzz = settings(max_examples=int(os.environ.get("NMTKIT_FUZZ", 80)), suppress_health_check=list(HealthCheck))

@@ -11,13 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import sentence_pairs, untrained, write
 
-from nmtkit import Translator, Writer, store
-from nmtkit.hardware import usable_cores
+from nmtkit import Translator, Writer
+from nmtkit.host.hardware import usable_cores
 from nmtkit.search import constraints
 from nmtkit.search.base import DeadEnd, Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.scoring import score_targets
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import PREVIEW, ModelFolder
 
 native = pytest.importorskip("nmtkit.engine._native", reason="installed without a compiler")
 from nmtkit.engine.decoder import EngineDecoder  # noqa: E402
@@ -108,7 +108,7 @@ def test_the_preview_finds_what_the_whole_output_layer_does(options):
 
 def test_new_weights_drop_the_old_preview(tmp_path):
     folder, _ = untrained(tmp_path)
-    folder.save_weights({"preview.expand": np.zeros((12, 8), np.int8)}, store.PREVIEW)
+    folder.save_weights({"preview.expand": np.zeros((12, 8), np.int8)}, PREVIEW)
     with pytest.raises(Exception, match="preview"):
         EngineDecoder(folder, 1)
     folder.save_weights(dict(folder.weights()))

@@ -19,11 +19,11 @@ from nmtkit.poetry.outline import outline_of
 from nmtkit.poetry.subjects import subjects_in
 from nmtkit.poetry.themes import theme_of
 from nmtkit.tasks.lookup import task_for
+from nmtkit.tasks.poetry.fingerprints import LineFingerprints, hash_rows
+from nmtkit.tasks.poetry.occasions import OCCASIONS
 from nmtkit.text.chinese import simplified
 from nmtkit.verse.checking import check, check_text
-from nmtkit.verse.fingerprints import LineFingerprints, hash_rows
 from nmtkit.verse.forms import FORMS, split_lines
-from nmtkit.verse.occasions import OCCASIONS
 from nmtkit.verse.rhymes import TABLES, groups_of, is_listed, rhyme_book
 from nmtkit.verse.spelling import is_everyday
 from nmtkit.verse.traditional import is_traditional

@@ -9,7 +9,7 @@ import nmtkit
 from nmtkit.data.batches import Batcher
 from nmtkit.data.shards import Ragged
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.tasks.encoding import Encoding
+from nmtkit.preparation.encoding import Encoding
 
 PAIRS = [("Hello, you.", "Salut, toi."), ('"Go," he said.', "« Va », dit-il.")]
 LANGUAGES = ("-s", "en", "-t", "fr", "--destdir", "work")

@@ -7,7 +7,6 @@ import sacrebleu
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmtkit.protocols import Specials
 from nmtkit.registry import STRATEGIES
 from nmtkit.search import constraints
 from nmtkit.search.base import DeadEnd, Job, Request
@@ -21,6 +20,7 @@ from nmtkit.search.mbr import MinimumBayesRisk, pairwise_chrf
 from nmtkit.search.phrases import RequiredPhrases
 from nmtkit.search.sampling import Sample
 from nmtkit.search.scoring import score_targets
+from nmtkit.tensors.protocols import Specials
 from nmtkit.text.vocabulary import ListVocabulary
 
 EOS = 3

@@ -12,8 +12,9 @@ from libretranslatepy import LibreTranslateAPI
 from samples import sentence_pairs
 from starlette.testclient import TestClient
 
-from nmtkit import Translator, limits
-from nmtkit.translation.server import Service, build_app
+from nmtkit import Translator
+from nmtkit.inputs import limits
+from nmtkit.server.app import Service, build_app
 
 SOURCE, TARGET = sentence_pairs()[0]
 

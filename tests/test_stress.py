@@ -16,8 +16,9 @@ import torch
 from samples import as_table, sentence_pairs, write
 
 import nmtkit
-from nmtkit import atomic, files
+from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
+from nmtkit.files import atomic
 from nmtkit.models.devices import pick_device
 
 NMTKIT = f"{sys.executable} -m nmtkit"
@@ -135,7 +136,7 @@ def test_absurd_sizes_are_refused_before_the_data_is_touched(cli, monkeypatch):
     nmtkit.preprocess(write(Path("c"), as_table(sentence_pairs())), "work", source_lang="en", target_lang="fr")
     assert "past the limit" in cli("train", "work", "--save-dir", "m", "--set", "width=16384", code=1).err
     assert not Path("work/vocab").exists()
-    monkeypatch.setattr("nmtkit.limits.DOCUMENT_BYTES", 3 << 20)
+    monkeypatch.setattr("nmtkit.inputs.limits.DOCUMENT_BYTES", 3 << 20)
     huge = write(Path("huge"), "a " * (2 << 20))
     assert "line 1: longer" in cli("preprocess", "--task", "lm", "--train", huge, "--destdir", "lm", code=1).err
 

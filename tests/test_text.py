@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import sentence_pairs, write
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 from nmtkit.text.normalize import Normalizer
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.sentences import split_sentences, split_to_fit

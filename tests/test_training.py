@@ -16,7 +16,7 @@ from nmtkit import files
 from nmtkit.architectures import Sizes
 from nmtkit.data.shards import Split
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 from nmtkit.training import checkpoint
 from nmtkit.training.optimizers import orthogonalize
 from nmtkit.training.options import TrainOptions

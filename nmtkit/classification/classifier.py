@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from nmtkit import files, progress, settings
+from nmtkit import files
 from nmtkit.classification.judges import Judge, NetworkJudge, PromptJudge, ZeroShotJudge
 from nmtkit.data.labelled import NLI_LABELS, NO_LABEL, read_labelled
 from nmtkit.data.options import TableOptions
 from nmtkit.data.overlap import SeenExamples, repeats
 from nmtkit.errors import NmtkitError, UsageError, excerpt
-from nmtkit.hardware import Device
+from nmtkit.host import progress
+from nmtkit.host.hardware import Device
+from nmtkit.inputs import settings
 from nmtkit.metrics.classification import LabelScores, score_labels
 from nmtkit.runtime import streaming
 from nmtkit.runtime.loading import Model, load

@@ -7,12 +7,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from nmtkit import limits
 from nmtkit.architectures import PretrainedClassifierSettings
 from nmtkit.errors import NmtkitError, UsageError, excerpt
-from nmtkit.protocols import Floats, Tokens
+from nmtkit.inputs import limits
 from nmtkit.runtime.loading import LoadedModel
 from nmtkit.runtime.scheduling import Scheduler, batches_by_length
+from nmtkit.tensors.protocols import Floats, Tokens
 from nmtkit.text.vocabulary import ListVocabulary, Vocabulary
 from nmtkit.translation.translator import Translator
 

@@ -13,7 +13,7 @@ def command(work: Annotated[str, Argument(help="A folder made by preprocess.")])
 
     Example: nmtkit binarize work
     """
-    from nmtkit.preparation import binarize
+    from nmtkit.preparation.steps import binarize
 
     for name, split in binarize(work).splits.items():
         log.info(f"{name}: {split.examples:,} examples, {sum(split.tokens.values()):,} tokens, {split.shards} shards")

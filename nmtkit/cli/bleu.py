@@ -42,7 +42,8 @@ def command(
 
     Example: nmtkit translate test.en | nmtkit bleu test.fr
     """
-    from nmtkit import files, settings
+    from nmtkit import files
+    from nmtkit.inputs import settings
     from nmtkit.metrics.translation import Metric
 
     if baseline and sentence:

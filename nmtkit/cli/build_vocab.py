@@ -21,7 +21,7 @@ def command(
 
     Example: nmtkit build-vocab work --type bpe --size 8000
     """
-    from nmtkit.preparation import build_vocab
+    from nmtkit.preparation.steps import build_vocab
 
     built = build_vocab(work, vocab_from, **options)
     if built.joined:

@@ -32,8 +32,9 @@ def command(
 
     Example: printf 'A dog runs.\\tAn animal moves.\\n' | nmtkit classify --model judge
     """
-    from nmtkit import progress, settings
     from nmtkit.data.labelled import read_unlabelled
+    from nmtkit.host import progress
+    from nmtkit.inputs import settings
 
     chosen = {"labels": None if labels is None else re.split("[,，、]", labels), "hypothesis": hypothesis}
     classifier = common.open_classifier(model, prompt, label_words, runtime | chosen)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
-from nmtkit import settings
 from nmtkit.cli.flags import Flags, Given
+from nmtkit.inputs import settings
 from nmtkit.runtime.options import Runtime
 from nmtkit.tasks.options import PreprocessOptions
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, get_origin, get_type_hints
 from typer import Option
 from typer.core import TyperCommand
 
-from nmtkit import settings
+from nmtkit.inputs import settings
 
 log = logging.getLogger(__name__)
 
@@ -65,9 +65,8 @@ def _parameter(field: dataclasses.Field[Any], hint: Any) -> inspect.Parameter:
     if hint is bool and not names:
         names = ["--" + field.name.replace("_", "-")]
     is_shown = field.default not in (None, False, "", (), dataclasses.MISSING) and "Default" not in declared["help"]
-    option = Option(
-        *names, metavar=declared["metavar"], help=declared["help"] + f" Default: {field.default}." * is_shown
-    )
+    explained = f"{declared['help']} Default: {field.default}." if is_shown else declared["help"]
+    option = Option(*names, metavar=declared["metavar"], help=explained)
     kind = list[str] if get_origin(hint) in (tuple, dict) else hint
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

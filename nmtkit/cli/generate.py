@@ -24,7 +24,7 @@ def command(
 
     Example: nmtkit generate --model shakespeare --prompt "ROMEO:"
     """
-    from nmtkit.writer import Writer
+    from nmtkit.generation.writer import Writer
 
     writer = Writer(model, **runtime)
     texts = writer.generate(prompt, count, **options)

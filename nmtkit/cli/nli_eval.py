@@ -36,7 +36,8 @@ def command(
     """
     import numpy as np
 
-    from nmtkit import atomic, files, plots
+    from nmtkit import files
+    from nmtkit.files import atomic, plots
 
     atomic.require_writable(predictions)
     plots.require_drawable(confusion_plot)
@@ -82,7 +83,8 @@ def _report(evaluation: "Evaluation", mistakes: int) -> str:
         else f"those are the commonest of {len(scores.labels):,} labels; --format json has all, and their confusions",
     ]
     for number, (gold, found) in enumerate(evaluation.mistakes(mistakes)):
-        lines += ["most confident mistakes:"] * (number == 0)
+        if not number:
+            lines.append("most confident mistakes:")
         lines.append(
             f"  {found.label} ({found.confidence:.0%}), but {gold}: "
             + "  |  ".join(" ".join(t.split()) for t in found.texts)

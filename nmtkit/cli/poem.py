@@ -55,7 +55,9 @@ def _written(poems: Iterable["Poem"], output_format: str) -> Iterator[str]:
     for number, poem in enumerate(poems):
         for note in poem.notes:
             log.warning(f"a rule is relaxed for your own characters: {note}")
-        yield output.to_json(asdict(poem)) if output_format == "jsonl" else "\n" * bool(number) + poem.text
+        if number and output_format != "jsonl":
+            yield ""
+        yield output.to_json(asdict(poem)) if output_format == "jsonl" else poem.text
 
 
 def _checked(path: str, encoding: str, output_format: str, options: Given) -> Iterator[str]:
@@ -68,11 +70,9 @@ def _checked(path: str, encoding: str, output_format: str, options: Given) -> It
     total = passed = 0
     for poem in read_poems(path, encoding):
         verdict = check_text(poem.text, poem.tune or poem.title, tune, options.get("rhyme_book"))
-        yield (
-            _as_json(poem.title, verdict)
-            if output_format == "jsonl"
-            else "\n" * bool(total) + _as_text(poem.title, verdict)
-        )
+        if total and output_format != "jsonl":
+            yield ""
+        yield (_as_json if output_format == "jsonl" else _as_text)(poem.title, verdict)
         total, passed = total + 1, passed + (not verdict.faults)
     if not total:
         raise NmtkitError(f"{files.display_name(path)} has no poem to check")
@@ -98,9 +98,8 @@ def _as_json(title: str, verdict: "Verdict") -> str:
 
 def _as_text(title: str, verdict: "Verdict") -> str:
     rhyme = f"{verdict.rhyme.name} ({verdict.rhyme.tone})" if verdict.rhyme else "none"
-    rows = [title] * bool(title) + [
-        f"{line}  {tones}" for line, tones in zip(verdict.lines, verdict.tones, strict=True)
-    ]
+    rows = [title] if title else []
+    rows += [f"{line}  {tones}" for line, tones in zip(verdict.lines, verdict.tones, strict=True)]
     rows.append(f"form: {verdict.form or 'unknown'}; rhyme: {rhyme}")
     rows += [f"✗ {fault}" for fault in verdict.faults] or ["✓ keeps every rule"]
     return "\n".join(rows + [f"note: {remark}" for remark in verdict.remarks])

@@ -11,7 +11,7 @@ from nmtkit.cli.flags import Flags, Given
 from nmtkit.tasks.options import PreprocessOptions
 
 if TYPE_CHECKING:
-    from nmtkit.tasks.preprocessing import Summary
+    from nmtkit.preparation.preprocessing import Summary
 
 _BINS = 10
 _BAR = 40
@@ -41,8 +41,8 @@ def command(
 
     Example: nmtkit preprocess --train fra.txt -s en -t fr --destdir work
     """
-    from nmtkit import plots
-    from nmtkit.preparation import preprocess
+    from nmtkit.files import plots
+    from nmtkit.preparation.steps import preprocess
 
     plots.require_drawable(length_plot)
     summary = preprocess(train, destdir, valid, test, **options)

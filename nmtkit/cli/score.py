@@ -31,7 +31,8 @@ def command(
 
     Example: nmtkit score --model model test.en test.fr
     """
-    from nmtkit import files, progress
+    from nmtkit import files
+    from nmtkit.host import progress
     from nmtkit.translation.translator import Translator
 
     translator = Translator(model, source_prefix=source_prefix, **languages, **runtime)

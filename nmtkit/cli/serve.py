@@ -34,9 +34,9 @@ def command(
 
     import uvicorn
 
-    from nmtkit import settings
+    from nmtkit.inputs import settings
+    from nmtkit.server.app import build_app
     from nmtkit.translation.routes import BUNDLED_TRANSLATORS
-    from nmtkit.translation.server import build_app
     from nmtkit.translation.translator import Translator
 
     settings.create(SearchOptions, options).strategy(default="beam")

@@ -60,8 +60,11 @@ def command(
 
     Example: nmtkit translate README.md -o README.fr.md
     """
-    from nmtkit import atomic, files, limits, plots, progress, settings
-    from nmtkit.translation.documents import formats
+    from nmtkit import files
+    from nmtkit.documents import formats
+    from nmtkit.files import atomic, plots
+    from nmtkit.host import progress
+    from nmtkit.inputs import limits, settings
     from nmtkit.translation.translator import Translator
 
     settings.create(SearchOptions, options).strategy(default="beam")  # a wrong call should not wait for the model

@@ -76,7 +76,7 @@ class Printer:
         return record
 
     def _draw(self, sentences: list["Attention"], first: Path) -> None:
-        from nmtkit import plots
+        from nmtkit.files import plots
 
         for sentence in sentences:
             self._plotted += 1

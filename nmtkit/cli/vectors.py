@@ -26,7 +26,7 @@ def command(
 
     Example: nmtkit vectors glove.6B.50d.txt king - man + woman
     """
-    from nmtkit import plots
+    from nmtkit.files import plots
     from nmtkit.runtime.vectors import load_vectors
 
     if analogy and len(words) != 3:

@@ -11,8 +11,8 @@ from nmtkit.convert import heads
 from nmtkit.convert.checkpoints import Checkpoint, Converted
 from nmtkit.convert.layers import FAIRSEQ_LAYER, read_layers, read_modules
 from nmtkit.convert.tokenizers import read_tokenizer
-from nmtkit.protocols import Floats, Specials
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
+from nmtkit.tensors.protocols import Floats, Specials
 from nmtkit.text.framing import Framing
 from nmtkit.text.vocabulary import SubwordVocabulary, Vocabularies, Vocabulary
 

@@ -4,7 +4,7 @@ import hashlib
 import logging
 from pathlib import Path
 
-from nmtkit.cache import cache_folder
+from nmtkit.host.cache import cache_folder
 
 log = logging.getLogger(__name__)
 

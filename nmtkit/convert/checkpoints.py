@@ -14,8 +14,8 @@ import numpy as np
 
 from nmtkit import files
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Floats
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
+from nmtkit.tensors.protocols import Floats
 from nmtkit.text.vocabulary import Vocabularies
 
 WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")

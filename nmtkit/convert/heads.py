@@ -8,8 +8,8 @@ from nmtkit.architectures import PretrainedClassifierSettings, Sizes
 from nmtkit.convert.checkpoints import Checkpoint, Converted
 from nmtkit.convert.layers import read_modules
 from nmtkit.data.labelled import NLI_SPELLINGS
-from nmtkit.protocols import Floats
-from nmtkit.store import HEADLESS, ModelConfig
+from nmtkit.store.config import HEADLESS, ModelConfig
+from nmtkit.tensors.protocols import Floats
 from nmtkit.text.vocabulary import Vocabularies, Vocabulary
 
 

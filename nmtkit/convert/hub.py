@@ -10,9 +10,9 @@ import huggingface_hub as hub
 from huggingface_hub import errors
 from huggingface_hub.utils import disable_progress_bars
 
-from nmtkit import progress
 from nmtkit.convert.checkpoints import WEIGHT_FILES
 from nmtkit.errors import NmtkitError
+from nmtkit.host import progress
 
 log = logging.getLogger(__name__)
 

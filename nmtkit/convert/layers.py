@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from nmtkit.convert.checkpoints import Checkpoint
-from nmtkit.protocols import Floats
+from nmtkit.tensors.protocols import Floats
 
 Modules = Mapping[str, str]
 """Each of our modules, with the modules of theirs that it stacks, parted by spaces. `{}` is a layer's number."""

@@ -6,8 +6,8 @@ from dataclasses import asdict, replace
 from nmtkit.architectures import SequenceSettings, Sizes
 from nmtkit.convert.bart import fairseq_settings, fairseq_weights
 from nmtkit.convert.checkpoints import Checkpoint, Converted
-from nmtkit.protocols import Specials
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
+from nmtkit.tensors.protocols import Specials
 from nmtkit.text.languages import single_language
 from nmtkit.text.normalize import PLAIN_MARKS, Normalizer
 from nmtkit.text.vocabulary import SubwordVocabulary, Vocabularies, Vocabulary

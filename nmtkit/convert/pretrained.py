@@ -5,14 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
 
-from nmtkit import atomic, files, store
+from nmtkit import files
 from nmtkit.convert import bart, bert, marian, t5
 from nmtkit.convert.checkpoints import Checkpoint
 from nmtkit.engine.calibration import add_preview, stock_sources
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.hardware import usable_cores
-from nmtkit.quantization import quantize_weights
-from nmtkit.store import ModelFolder
+from nmtkit.files import atomic
+from nmtkit.host.hardware import usable_cores
+from nmtkit.store.folder import INT8_WEIGHTS, ModelFolder
+from nmtkit.tensors.quantization import quantize_weights
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +59,7 @@ def convert(source: Path, destination: Path, provenance: dict[str, str]) -> None
         folder.save_description()
         folder.save_weights(weights)
         int8 = {key: t for each in list(weights) for key, t in quantize_weights({each: weights.pop(each)}).items()}
-        folder.save_weights(int8, store.INT8_WEIGHTS)
+        folder.save_weights(int8, INT8_WEIGHTS)
         del int8
         _check(scratch, name)
         add_preview(folder, stock_sources(folder), usable_cores())

@@ -10,8 +10,8 @@ from nmtkit.architectures import SequenceSettings, Sizes
 from nmtkit.convert.checkpoints import Checkpoint, Converted
 from nmtkit.convert.layers import read_layers
 from nmtkit.convert.tokenizers import read_tokenizer
-from nmtkit.protocols import Floats, Specials
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
+from nmtkit.tensors.protocols import Floats, Specials
 from nmtkit.text.vocabulary import SubwordVocabulary, Vocabularies
 
 _SPECIALS = Specials(pad=0, eos=1, unk=2, bos=0)

@@ -4,7 +4,7 @@ import json
 
 from nmtkit.convert.checkpoints import Checkpoint
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Specials
+from nmtkit.tensors.protocols import Specials
 from nmtkit.text.vocabulary import Vocabulary
 
 _SPELLINGS = {"pad": ("<pad>", "[PAD]"), "unk": ("<unk>", "[UNK]"), "eos": ("</s>", "[SEP]")}

@@ -11,9 +11,10 @@ from itertools import islice, takewhile
 
 import numpy as np
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.errors import NmtkitError, excerpt, unknown_name
-from nmtkit.protocols import Floats
+from nmtkit.inputs import limits
+from nmtkit.tensors.protocols import Floats
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmtkit.data.sampling import chances_by_rarity, draw
 from nmtkit.data.shards import CERTAIN, Fields, ShardSet, join_fields
-from nmtkit.protocols import Ints
+from nmtkit.tensors.protocols import Ints
 
 _SHARDS_HELD = 2
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nmtkit import files, limits, settings
+from nmtkit import files
 from nmtkit.errors import UsageError
-from nmtkit.settings import option
+from nmtkit.inputs import limits, settings
+from nmtkit.inputs.settings import option
 
 _QUALIFIER = re.compile(r":([a-z_-]+)(?:=([^:]*))?$")
 

@@ -10,9 +10,11 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 from urllib.parse import quote, urlsplit
 
-from nmtkit import atomic, files, progress
-from nmtkit.cache import cache_folder
+from nmtkit import files
 from nmtkit.errors import NmtkitError, unknown_name
+from nmtkit.files import atomic
+from nmtkit.host import progress
+from nmtkit.host.cache import cache_folder
 
 log = logging.getLogger(__name__)
 

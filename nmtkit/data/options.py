@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from nmtkit.settings import option
+from nmtkit.inputs.settings import option
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.data.pairs import records, table
 from nmtkit.data.pairs.base import Languages, Pair, PairFile, Pairs
 from nmtkit.data.records import json_records
 from nmtkit.data.tables import Table
 from nmtkit.errors import NmtkitError, excerpt
+from nmtkit.inputs import limits
 from nmtkit.text.languages import Evidence, language_name
 
 log = logging.getLogger(__name__)

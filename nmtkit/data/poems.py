@@ -9,10 +9,11 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.data.tables import Layout, Table
 from nmtkit.data.tang_npz import read_tang_npz
 from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 from nmtkit.text.chinese import simplified
 
 _SUFFIXES = (".json", ".jsonl", ".txt", ".csv", ".tsv", ".npz")

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.data.tables import Layout, Row, Table, split_rows
 from nmtkit.errors import NmtkitError, excerpt
+from nmtkit.inputs import limits
 
 log = logging.getLogger(__name__)
 

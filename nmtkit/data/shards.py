@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit import files, settings
+from nmtkit import files
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.protocols import Ints, Tokens
+from nmtkit.inputs import settings
+from nmtkit.tensors.protocols import Ints, Tokens
 
 FORMAT = 2
 MANIFEST = "manifest.json"

@@ -9,8 +9,9 @@ from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.errors import NmtkitError, excerpt
+from nmtkit.inputs import limits
 
 Row = tuple[int, list[str]]
 """A line number and the cells on that line."""
@@ -57,7 +58,8 @@ class Table:
             for _, cells in split_rows(self.opening[header_line:], delimiter, self.path):
                 while cells and not cells[-1].strip():
                     cells.pop()
-                rows += [cells] * bool(cells)
+                if cells:
+                    rows.append(cells)
         return rows
 
     def rows(self, layout: Layout, skipped: Counter[str]) -> Iterator[Row]:
@@ -70,7 +72,7 @@ class Table:
                 skipped["blank line"] += 1
             elif len(cells) == 1 and max(layout.columns):
                 separator = "tab" if layout.delimiter == "\t" else "separator"
-                advice = "; if a cell has several lines, save the table as CSV" * (cells[0].count('"') % 2)
+                advice = "; if a cell has several lines, save the table as CSV" if cells[0].count('"') % 2 else ""
                 raise NmtkitError(
                     f"{self.name}, line {number}: no {separator} between columns in {excerpt(cells[0])}{advice}"
                 )

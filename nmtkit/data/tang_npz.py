@@ -10,8 +10,9 @@ from typing import IO, Any
 import numpy as np
 from numpy.lib import format as npy
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 
 _MARKERS = ("</s>", "<START>", "<EOP>")
 

@@ -7,8 +7,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from nmtkit import atomic, files, limits, settings
+from nmtkit import files
 from nmtkit.errors import NmtkitError, UsageError, excerpt
+from nmtkit.files import atomic
+from nmtkit.inputs import limits, settings
 from nmtkit.text.normalize import Normalizer
 
 FORMAT = 2
@@ -65,7 +67,8 @@ class WorkFolder:
         return [self.path / f"{split}.{column}" for column in self.corpus.columns]
 
     def all_files(self, split: str) -> list[Path]:
-        return self.files(split) + [self.path / "train.weight"] * (split == "train" and self.corpus.weighted)
+        has_weights = split == "train" and self.corpus.weighted
+        return [*self.files(split), self.path / "train.weight"] if has_weights else self.files(split)
 
     def splits(self) -> list[str]:
         return [split for split in SPLITS if split == "train" or self.files(split)[0].exists()]
@@ -93,7 +96,7 @@ class WorkFolder:
     def digest(self, *splits: str) -> str:
         paths = [path for split in splits or self.splits() for path in self.all_files(split)]
         # The same text makes other examples in both directions.
-        return files.digest(paths, self._hash_of) + "-both" * self.corpus.both_directions
+        return files.digest(paths, self._hash_of) + ("-both" if self.corpus.both_directions else "")
 
     @cached_property
     def _hash_of(self) -> Callable[[Path], bytes]:

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nmtkit.protocols import Floats, Ints, State, Tokens
+from nmtkit.tensors.protocols import Floats, Ints, State, Tokens
 
 def kernels() -> list[str]: ...
 def multiply_adds() -> int: ...

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from nmtkit import engine, files, store
+from nmtkit import engine, files
 from nmtkit.engine import preview
 from nmtkit.engine.spec import is_supported
-from nmtkit.protocols import Tokens
 from nmtkit.search.base import Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.constraints import NoRepeatedNgram
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import PREVIEW, ModelFolder
+from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
 
 _ENGLISH = Path(__file__).with_name("english.txt")
@@ -22,7 +22,7 @@ _LONGEST = 60
 def add_preview(folder: ModelFolder, sources: Sequence[Tokens], threads: int) -> bool:
     """False where none would pay, or none is faithful enough."""
     settings = folder.config.network_settings
-    (folder.path / store.PREVIEW).unlink(missing_ok=True)
+    (folder.path / PREVIEW).unlink(missing_ok=True)
     if not (sources and can_preview(folder)):
         return False
     from nmtkit.engine.decoder import EngineDecoder
@@ -36,7 +36,7 @@ def add_preview(folder: ModelFolder, sources: Sequence[Tokens], threads: int) ->
     matrix = weights["embedding.weight" if settings.tie_output else "output_weight"]
     bias = weights["output_bias"] if settings.output_bias else np.zeros(len(matrix), np.float32)
     if tensors := preview.fit_preview(matrix, bias, states):
-        folder.save_weights(tensors, store.PREVIEW)
+        folder.save_weights(tensors, PREVIEW)
     return bool(tensors)
 
 

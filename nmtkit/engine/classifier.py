@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from nmtkit.engine.loading import load_model
-from nmtkit.protocols import Floats, Tokens
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.protocols import Floats, Tokens
 
 
 class EngineClassifier:

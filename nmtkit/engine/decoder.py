@@ -5,10 +5,10 @@ from itertools import islice
 from typing import Any
 
 from nmtkit.engine.loading import load_model
-from nmtkit.protocols import Floats, State, Tokens
 from nmtkit.search.base import BeamPlan, Hypothesis, Job
 from nmtkit.search.constraints import as_data
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.protocols import Floats, State, Tokens
 
 
 class EngineDecoder:

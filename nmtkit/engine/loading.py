@@ -5,14 +5,16 @@ import os
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit import limits, positions
 from nmtkit.architectures import EncoderSettings
 from nmtkit.engine import _native
 from nmtkit.engine.spec import describe
 from nmtkit.errors import NmtkitError, unknown_name
-from nmtkit.protocols import Floats
-from nmtkit.quantization import quantize_rows
-from nmtkit.store import ModelFolder, Weights
+from nmtkit.inputs import limits
+from nmtkit.store.folder import ModelFolder
+from nmtkit.store.weights import Weights
+from nmtkit.tensors import positions
+from nmtkit.tensors.protocols import Floats
+from nmtkit.tensors.quantization import quantize_rows
 
 _OVERREAD = 8  # attention reads biases eight at a time
 _LEFT_TO_PYTHON = "head."

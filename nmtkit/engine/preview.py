@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Floats
-from nmtkit.quantization import quantize_rows
+from nmtkit.tensors.protocols import Floats
+from nmtkit.tensors.quantization import quantize_rows
 
 Tensors = dict[str, NDArray[Any]]
 

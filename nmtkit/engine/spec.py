@@ -1,9 +1,9 @@
 """Which models the engine runs, and the description of their stacks that native/model.h reads by name."""
 
-from nmtkit import limits
 from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, EncoderSettings
+from nmtkit.inputs import limits
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
 
 _ACTIVATIONS = ("relu", "gelu", "gelu_tanh", "silu")  # in the order of native/kernel.h
 

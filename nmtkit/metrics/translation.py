@@ -119,6 +119,5 @@ def _score(result: Any, metric: Any) -> Score:
         name: getattr(result, name) for name in ("precisions", "bp", "sys_len", "ref_len") if hasattr(result, name)
     }
     order = getattr(metric, "max_ngram_order", 4)  # which sacreBLEU leaves out of its signature
-    return Score(
-        result.score, f"order:{order}|" * (order != 4) + str(metric.get_signature()), result.format(width=2), details
-    )
+    signature = str(metric.get_signature()) if order == 4 else f"order:{order}|{metric.get_signature()}"
+    return Score(result.score, signature, result.format(width=2), details)

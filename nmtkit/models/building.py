@@ -5,11 +5,13 @@ import pkgutil
 import torch
 from torch import nn
 
-from nmtkit import limits
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Floats
+from nmtkit.inputs import limits
 from nmtkit.registry import ARCHITECTURES
-from nmtkit.store import ModelConfig, ModelFolder, Weights
+from nmtkit.store.config import ModelConfig
+from nmtkit.store.folder import ModelFolder
+from nmtkit.store.weights import Weights
+from nmtkit.tensors.protocols import Floats
 
 
 def build_network(config: ModelConfig) -> nn.Module:

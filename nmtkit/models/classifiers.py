@@ -14,7 +14,7 @@ from nmtkit.models.matmul import Linear
 from nmtkit.models.parts import Dropout, Embedding, Loss, Memory, Tensors
 from nmtkit.models.sequence import build_encoder
 from nmtkit.models.words import LIKENESSES, WordFacts
-from nmtkit.protocols import Specials
+from nmtkit.tensors.protocols import Specials
 
 _SPARE_FEATURES = 24
 _MARK_SIZE = 2.0  # scaled up, or four match features would be lost among the others

@@ -3,7 +3,7 @@
 import torch
 
 from nmtkit.errors import NmtkitError
-from nmtkit.hardware import Device, Precision
+from nmtkit.host.hardware import Device, Precision
 from nmtkit.models.matmul import int16_is_available
 
 

@@ -13,7 +13,7 @@ from torch.nn import functional
 from nmtkit import engine
 from nmtkit.architectures import EncoderSettings
 from nmtkit.models.transformer import Stack
-from nmtkit.protocols import Ints
+from nmtkit.tensors.protocols import Ints
 
 LONGEST = 512
 """Past this many tokens, a sequence's scores no longer fit the cache, and torch's attention is the faster."""

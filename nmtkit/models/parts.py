@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nmtkit import limits, positions
 from nmtkit.architectures import EncoderSettings
+from nmtkit.inputs import limits
+from nmtkit.tensors import positions
 
 Tensors = dict[str, Tensor]
 
@@ -132,6 +133,3 @@ def reverse_within(x: Tensor, lengths: Tensor) -> Tensor:
     index = torch.where(steps < lengths[:, None], lengths[:, None] - 1 - steps, steps)
     starts = x.shape[1] * torch.arange(len(x), device=x.device)[:, None]
     return x.flatten(0, 1).index_select(0, (starts + index).flatten()).view_as(x)
-
-
-Decoder, places = DecoderNetwork, positions_of  # their first names, which released plugins import

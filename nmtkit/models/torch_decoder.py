@@ -12,7 +12,7 @@ from nmtkit.models.cuda_graphs import GraphedStep, GraphPool
 from nmtkit.models.devices import has_native_bf16
 from nmtkit.models.parts import Tensors
 from nmtkit.models.transformer import TransformerDecoder
-from nmtkit.protocols import Floats, Ints, Specials, Tokens
+from nmtkit.tensors.protocols import Floats, Ints, Specials, Tokens
 
 
 def pad_rows(rows: Sequence[Tokens], pad: int, device: torch.device, multiple: int = 1) -> Tensor:

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nmtkit import positions
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.matmul import Linear
 from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Sinusoids, Tensors, positions_of, resize
+from nmtkit.tensors import positions
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "relu": functional.relu,

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from nmtkit.protocols import Specials
+from nmtkit.tensors.protocols import Specials
 
 LIKENESSES = 3
 

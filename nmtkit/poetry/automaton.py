@@ -12,9 +12,10 @@ import numpy as np
 from nmtkit.poetry.lexicon import ANY_TONE, Lexicon, tone_bits
 from nmtkit.poetry.outline import BLANK
 from nmtkit.poetry.plans import Plan
-from nmtkit.protocols import Floats, Ints
-from nmtkit.verse import couplets, prompts
-from nmtkit.verse.fingerprints import LineFingerprints, extend_hashes, hash_rows
+from nmtkit.tasks.poetry import prompts
+from nmtkit.tasks.poetry.fingerprints import LineFingerprints, extend_hashes, hash_rows
+from nmtkit.tensors.protocols import Floats, Ints
+from nmtkit.verse import couplets
 from nmtkit.verse.rhymes import rhyme_book
 from nmtkit.verse.spelling import standard
 

@@ -7,10 +7,10 @@ from numpy.typing import NDArray
 
 from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.poetry.critic import Critic, diction_merit
-from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.sampling import Sample, nucleus
+from nmtkit.tensors.protocols import Floats, Ints
 
 _BRANCHES = 3
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.poetry.style import Taste, mentions
-from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Hypothesis
+from nmtkit.tensors.protocols import Floats, Ints
 
 _RARITY = 0.3  # likelihood alone prefers stock phrases; this refunds part of a rarer word's cost
 _COMMONPLACE, _OBSCURE = 150, 2500  # ranks by frequency

@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from nmtkit.protocols import Ints
+from nmtkit.tensors.protocols import Ints
 from nmtkit.text.vocabulary import ListVocabulary
 from nmtkit.verse.diction import diction
 from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE, RhymeBook, RhymeGroup

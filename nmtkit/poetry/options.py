@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nmtkit import limits, settings
 from nmtkit.errors import UsageError
+from nmtkit.inputs import limits, settings
+from nmtkit.inputs.settings import option, option_like
 from nmtkit.runtime.options import SearchOptions
-from nmtkit.settings import option, option_like
-from nmtkit.verse.prompts import Mood
+from nmtkit.tasks.poetry.prompts import Mood
 from nmtkit.verse.rhymes import BookName
 
 FormName = Literal["wujue", "qijue", "wulv", "qilv", "free"]

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
-from nmtkit import limits
 from nmtkit.errors import UsageError, excerpt
+from nmtkit.inputs import limits
 from nmtkit.poetry.options import HeadSpacing, PoemOptions
 from nmtkit.text.chinese import is_han
 from nmtkit.verse import couplets, forms

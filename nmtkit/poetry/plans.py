@@ -133,7 +133,8 @@ def _groups_named(rhyme: str, book: RhymeBook) -> list[RhymeGroup]:
     if named := [group for group in book.groups if group.name == rhyme.strip()]:
         return named
     character = (
-        rhyme.strip().removesuffix("韵" * (len(rhyme) > 1)).lstrip("上下平声一二三四五六七八九十") or rhyme.strip()
+        rhyme.strip().removesuffix("韵" if len(rhyme) > 1 else "").lstrip("上下平声一二三四五六七八九十")
+        or rhyme.strip()
     )
     if len(character) != 1 or not is_han(character):
         raise UsageError(f"--rhyme takes one Chinese character, not {excerpt(rhyme)}")

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from nmtkit import settings
 from nmtkit.errors import NmtkitError
-from nmtkit.hardware import Device
+from nmtkit.host.hardware import Device
+from nmtkit.inputs import settings
 from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.poetry.composing import compose
 from nmtkit.poetry.critic import Critic, meanings_of
@@ -22,15 +22,15 @@ from nmtkit.poetry.plans import Planner
 from nmtkit.poetry.presenting import Poem, present
 from nmtkit.poetry.style import Style, Taste
 from nmtkit.poetry.themes import theme_of
-from nmtkit.protocols import Floats
 from nmtkit.runtime.loading import Model, load
 from nmtkit.runtime.options import Backend, Runtime
 from nmtkit.search.base import DeadEnd, Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.sampling import Sample
+from nmtkit.tasks.poetry import prompts
+from nmtkit.tasks.poetry.fingerprints import LineFingerprints
+from nmtkit.tensors.protocols import Floats
 from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.verse import prompts
-from nmtkit.verse.fingerprints import LineFingerprints
 
 DEFAULT_MODEL = "tang-song-poems"
 

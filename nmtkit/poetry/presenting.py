@@ -36,7 +36,7 @@ def present(plan: Plan, lines: list[str], title: str, options: PoemOptions) -> P
     elif options.traditional is False:
         lines, title = list(map(chinese.simplified, lines)), chinese.simplified(title)
     notes = _notes(plan, lines, options)
-    text = f"{title}\n" * options.title + _printed(plan, lines)
+    text = f"{title}\n{_printed(plan, lines)}" if options.title else _printed(plan, lines)
     if form.name == couplets.NAME:
         lines = ["".join(lines[: len(lines) // 2]), "".join(lines[len(lines) // 2 :])]
     else:
@@ -76,5 +76,5 @@ def _printed(plan: Plan, lines: list[str]) -> str:
             ends_row = line.mark == "。" or (line.mark != PAUSE and outline.head_spacing == "line")
         else:
             ends_row = number + 1 in form.stanzas if outline.tune or form.stanzas else line.mark == "。"
-        text += own + line.mark + "\n" * ends_row
+        text += own + line.mark + ("\n" if ends_row else "")
     return text.rstrip()

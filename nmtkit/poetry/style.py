@@ -11,7 +11,7 @@ import numpy as np
 from nmtkit.poetry.automaton import Slot, VerseAutomaton
 from nmtkit.poetry.lexicon import Lexicon
 from nmtkit.poetry.themes import Theme
-from nmtkit.protocols import Floats, Ints
+from nmtkit.tensors.protocols import Floats, Ints
 from nmtkit.verse.diction import COURTLY, MODERN, NAME, diction, feet
 from nmtkit.verse.rhymes import rhyme_book
 

@@ -13,9 +13,9 @@ from nmtkit.errors import UsageError, excerpt
 from nmtkit.poetry.options import PoemOptions
 from nmtkit.poetry.outline import BLANK, Outline, han_lines
 from nmtkit.poetry.subjects import Subject, listed_subjects, subjects_in
+from nmtkit.tasks.poetry.occasions import OCCASIONS
+from nmtkit.tasks.poetry.prompts import Brief, Mood
 from nmtkit.verse.diction import diction
-from nmtkit.verse.occasions import OCCASIONS
-from nmtkit.verse.prompts import Brief, Mood
 from nmtkit.verse.spelling import standard
 
 # Titles that the corpus often has.
@@ -85,7 +85,7 @@ def theme_of(options: PoemOptions, outline: Outline, prefix: list[str]) -> Theme
     if len(prefix) == 1 and len(prefix[0]) < 5:
         title = prefix[0]
     elif prefix:  # a line's first two characters are nearly always a word, and its subject
-        lent = [line[:2] for line in prefix[:3] if len(line) > 1] + [prefix[0][2:4]] * (len(prefix) == 1)
+        lent = [line[:2] for line in prefix[:3] if len(line) > 1] + ([] if prefix[1:] else [prefix[0][2:4]])
     is_users = bool(prefix or options.start or options.fill or options.couplet) and not subjects
     is_blessing = bool(options.couplet) and diction().mood(han_lines(options.couplet or "", "--couplet")) > _BLESSING
     is_meant = bool(outline.heads) or is_blessing

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmtkit import engine, files, store
+from nmtkit import engine, files
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Decoder
 from nmtkit.runtime import catalogue
 from nmtkit.runtime.options import Runtime
-from nmtkit.store import ModelFolder
+from nmtkit.store.config import CONFIG, HEADLESS
+from nmtkit.store.folder import WEIGHTS, ModelFolder
+from nmtkit.tensors.protocols import Decoder
 
 if TYPE_CHECKING:
     from torch import nn
@@ -24,13 +25,13 @@ BUNDLED = Path(__file__).parent.parent / "bundled"
 
 
 def bundled_models() -> list[str]:
-    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{store.CONFIG}"))
+    return sorted(path.parent.name for path in BUNDLED.glob(f"*/{CONFIG}"))
 
 
 def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
     """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
     folder = ModelFolder.open(_locate(str(name)))
-    if tasks and folder.config.task == store.HEADLESS and store.HEADLESS not in tasks:
+    if tasks and folder.config.task == HEADLESS and HEADLESS not in tasks:
         raise NmtkitError(f"{name} has no labels yet; teach it some with `nmtkit train --finetune-from-model {name}`")
     if tasks and folder.config.task not in tasks:
         raise NmtkitError(f"{name} is a model for the {folder.config.task} task, not for {' or '.join(tasks)}")
@@ -39,14 +40,14 @@ def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
 
 def _locate(name: str) -> Path:
     path = Path(name)
-    if (path / store.CONFIG).is_file():
-        config = files.read_json(path / store.CONFIG)
+    if (path / CONFIG).is_file():
+        config = files.read_json(path / CONFIG)
         if not isinstance(config, dict) or "model_type" not in config:
             return path
     elif name in bundled_models():
         return BUNDLED / name
     elif path.exists():
-        return path.parent if path.name == store.WEIGHTS else path
+        return path.parent if path.name == WEIGHTS else path
     elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name):
         raise NmtkitError(
             f"no model at {name}: give a model folder, a Hugging Face name such as google-t5/t5-small, "

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Literal
 
-from nmtkit import limits, settings
 from nmtkit.errors import UsageError
-from nmtkit.hardware import Device, usable_cores
-from nmtkit.settings import option
+from nmtkit.host.hardware import Device, usable_cores
+from nmtkit.inputs import limits, settings
+from nmtkit.inputs.settings import option
 
 if TYPE_CHECKING:
     from nmtkit.search.base import Strategy

@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from nmtkit.errors import UsageError, excerpt
-from nmtkit.protocols import Ints, Tokens
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.search import constraints
 from nmtkit.search.base import Constraint, Request
 from nmtkit.search.phrases import RequiredPhrases
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.protocols import Ints, Tokens
 from nmtkit.text.chinese import is_han
 from nmtkit.text.glossary import Glossary
 

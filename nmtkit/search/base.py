@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeGuard
 
-from nmtkit import limits
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Decoder, Floats, Ints, Tokens
+from nmtkit.inputs import limits
 from nmtkit.search.phrases import RequiredPhrases
+from nmtkit.tensors.protocols import Decoder, Floats, Ints, Tokens
 from nmtkit.text.vocabulary import Vocabulary
 
 

@@ -8,13 +8,13 @@ from typing import cast
 
 import numpy as np
 
-from nmtkit import limits
-from nmtkit.protocols import Floats, Ints
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import require_range
 from nmtkit.search.base import BeamPlan, Hypothesis, Job, NativeDecoder, Request, best_of, is_native
 from nmtkit.search.constraints import as_data
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.phrase_beam import search_with_phrases
-from nmtkit.settings import require_range
+from nmtkit.tensors.protocols import Floats, Ints
 
 
 def check_common(strategy: object) -> None:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from nmtkit.protocols import Floats, Ints, Tokens
 from nmtkit.search.base import Constraint
+from nmtkit.tensors.protocols import Floats, Ints, Tokens
 from nmtkit.text.chinese import is_han
 from nmtkit.text.vocabulary import Vocabulary
 
@@ -137,5 +137,5 @@ def _has_edge(character: str) -> bool:
 
 def whole_words(phrase: str) -> str:
     """A pattern for `phrase` where it is not part of a longer word; Chinese has no such edges."""
-    start, end = _has_edge(phrase[:1]), _has_edge(phrase[-1:])
-    return r"(?<!\w)" * start + re.escape(phrase) + r"(?!\w)" * end
+    start, end = r"(?<!\w)" if _has_edge(phrase[:1]) else "", r"(?!\w)" if _has_edge(phrase[-1:]) else ""
+    return start + re.escape(phrase) + end

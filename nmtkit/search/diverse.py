@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmtkit import limits
 from nmtkit.errors import UsageError
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import require_range
 from nmtkit.search.base import Hypothesis, Job, best_of
 from nmtkit.search.beam import check_common
 from nmtkit.search.frontier import Frontier
-from nmtkit.settings import require_range
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmtkit.protocols import Decoder, Floats, Ints, State, Tokens
 from nmtkit.search.frontier import tempered, top_k
+from nmtkit.tensors.protocols import Decoder, Floats, Ints, State, Tokens
 
 
 class DenseState:

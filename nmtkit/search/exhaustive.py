@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nmtkit.inputs.settings import require_range
 from nmtkit.search.base import DeadEnd, Hypothesis, Job, best_of
 from nmtkit.search.beam import Beam, check_common
 from nmtkit.search.frontier import Frontier
-from nmtkit.settings import require_range
 
 log = logging.getLogger(__name__)
 

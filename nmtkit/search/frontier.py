@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Floats, Ints
 from nmtkit.search.base import Constraint, Hypothesis, Job, is_native
+from nmtkit.tensors.protocols import Floats, Ints
 
 
 class Frontier:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit import limits
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import require_range
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.sampling import Sample
-from nmtkit.settings import require_range
 
 _ORDERS = 6
 _BETA = 2

@@ -6,10 +6,10 @@ from itertools import chain, zip_longest
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Ints
 from nmtkit.search.base import Hypothesis, Job, best_of
 from nmtkit.search.frontier import Frontier, top_k
 from nmtkit.search.phrases import RequiredPhrases
+from nmtkit.tensors.protocols import Ints
 
 Candidate = tuple[int, int]
 """A row, and a token to follow it."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmtkit.protocols import Floats, Ints, Tokens
+from nmtkit.tensors.protocols import Floats, Ints, Tokens
 
 
 @dataclass(frozen=True)

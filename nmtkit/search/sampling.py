@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Floats, Ints
+from nmtkit.inputs.settings import require_range
 from nmtkit.search.base import Hypothesis, Job, best_of
 from nmtkit.search.beam import check_common
 from nmtkit.search.frontier import Frontier
-from nmtkit.settings import require_range
+from nmtkit.tensors.protocols import Floats, Ints
 
 
 def nucleus(log_probs: Floats, top_p: float) -> tuple[NDArray[np.float64], Ints]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmtkit.protocols import Decoder, Tokens
 from nmtkit.search.base import is_native
+from nmtkit.tensors.protocols import Decoder, Tokens
 
 
 def score_targets(

@@ -1,1 +1,1 @@
-"""How each task reads, cleans and encodes its examples, and the steps from raw text to shards."""
+"""How each task reads, cleans and encodes its examples."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example
-from nmtkit.store import ModelConfig
+from nmtkit.store.config import ModelConfig
 from nmtkit.tasks.translation import TranslationTask
 from nmtkit.text.vocabulary import Vocabularies
 

@@ -5,10 +5,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from nmtkit import files, limits
+from nmtkit import files
 from nmtkit.data.shards import Fields
 from nmtkit.data.workfolder import Corpus, Example
 from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 from nmtkit.tasks.base import Task, with_eos
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.options import VocabularyOptions
@@ -51,7 +52,8 @@ def _passages(lines: Iterable[str]) -> Iterator[str]:
             parts = textwrap.wrap(line + "\n", PASSAGE_CHARACTERS, drop_whitespace=False, replace_whitespace=False)
         for part in parts:
             if len(passage) + len(part) > PASSAGE_CHARACTERS and part.strip():
-                yield from [passage] * bool(passage.strip())
+                if passage.strip():
+                    yield passage
                 passage = ""
             if part.strip() or (passage and not passage.endswith("\n\n")):  # one blank line marks a paragraph
                 passage += part

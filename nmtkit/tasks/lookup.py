@@ -9,7 +9,7 @@ from nmtkit.tasks.base import Task
 _TASKS = {
     "translation": "translation:TranslationTask",
     "lm": "language_modelling:LanguageModelling",
-    "poem": "poetry:Poetry",
+    "poem": "poetry.task:Poetry",
     "nli": "classification:Entailment",
     "classify": "classification:Classification",
 }

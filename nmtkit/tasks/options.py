@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from nmtkit import limits
 from nmtkit.data.options import TableOptions
 from nmtkit.errors import UsageError
-from nmtkit.settings import option, require_range
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import option, require_range
 from nmtkit.text.normalize import Normalizer
 
 TaskName = Literal["translation", "lm", "poem", "nli", "classify"]

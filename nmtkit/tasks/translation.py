@@ -1,10 +1,9 @@
 """Translation: sentence pairs, in one direction or several."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from nmtkit.data.overlap import loose
 from nmtkit.data.pairs.base import Languages, Pair, PairFile
@@ -12,15 +11,11 @@ from nmtkit.data.parallel import in_order
 from nmtkit.data.shards import Fields
 from nmtkit.data.workfolder import Corpus, Example
 from nmtkit.errors import NmtkitError, UsageError, excerpt
-from nmtkit.tasks import orientation
 from nmtkit.tasks.base import Task, length_fault, with_eos
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.languages import same_language
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import Vocabularies
-
-if TYPE_CHECKING:
-    from nmtkit.tasks.cleaning import Cleaner
 
 
 class TranslationTask(Task):
@@ -30,11 +25,6 @@ class TranslationTask(Task):
     default_arch = "transformer"
     default_vocabulary = VocabularyOptions("bpe")
     key_name = "source"
-
-    def __init__(self, corpus: Corpus) -> None:
-        super().__init__(corpus)
-        self.cleaner: Cleaner | None = None
-        self._real: dict[Languages, list[Pair]] = defaultdict(list)
 
     @classmethod
     def describe(cls, options: PreprocessOptions) -> Corpus:
@@ -57,31 +47,24 @@ class TranslationTask(Task):
         )
 
     def read(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
-        file = _pair_file(path, options, dropped)
-        for example in self._kept(in_order(file, options.swap), file, options):
-            if len(self._real[file.languages]) < orientation.SAMPLE:
-                self._real[file.languages].append(example)
-            yield example
+        file = pair_file(path, options, dropped)
+        return self.examples(in_order(file, options.swap), file, options, lambda *_: None)
 
-    def read_synthetic(self, path: str, options: PreprocessOptions, dropped: Counter[str]) -> Iterator[Example]:
-        file = _pair_file(path, options, dropped)
-        real = self._real[file.languages] or [pair[1::-1] for pair in self._real[file.languages[::-1]]]
-        pairs = in_order(file, options.swap) if options.swap or not real else orientation.like_real_pairs(file, real)
-        return self._kept(pairs, file, options)
-
-    def _kept(self, pairs: Iterator[Pair], file: PairFile, options: PreprocessOptions) -> Iterator[Example]:
-        corpus, cleaner = self.corpus, self.cleaner
+    def examples(
+        self, pairs: Iterable[Pair], file: PairFile, options: PreprocessOptions, report: Callable[[Pair, str], None]
+    ) -> Iterator[Example]:
+        """Normalised. `report` is given each pair that the length filters drop, and the reason."""
+        corpus = self.corpus
         # A side that is also written keeps its typography until it is read as a source.
         normalize = corpus.target_normalizer if corpus.both_directions else corpus.source_normalizer
-        label = [" ".join(_as_first_spelt(file.languages, corpus.directions))] * (len(corpus.columns) - 2)
-        for raw, fault in cleaner.judge(pairs, file.languages) if cleaner else ((pair, None) for pair in pairs):
+        label = [" ".join(_as_first_spelt(file.languages, corpus.directions))] if corpus.columns[2:] else []
+        for raw in pairs:
             pair = normalize(raw[0]), corpus.target_normalizer(raw[1])
-            if not (fault := fault or length_fault(pair, options)):
+            if fault := length_fault(pair, options):
+                file.skipped[fault] += 1
+                report(raw, fault)
+            else:
                 yield *pair, *label
-                continue
-            file.skipped[fault] += 1
-            if cleaner:
-                cleaner.report(raw, fault, file.name)
 
     def every_key(self, example: Example) -> Sequence[str]:
         return loose(example[0]), loose(example[1])
@@ -127,6 +110,6 @@ def _as_first_spelt(languages: Languages, earlier: Iterable[Sequence[str]]) -> L
     return source, target
 
 
-def _pair_file(path: str, options: PreprocessOptions, dropped: Counter[str]) -> PairFile:
+def pair_file(path: str, options: PreprocessOptions, dropped: Counter[str]) -> PairFile:
     columns = options.source_column, options.target_column
     return PairFile(path, _languages(options), options.encoding, dropped, columns)

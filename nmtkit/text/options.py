@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from nmtkit import limits
-from nmtkit.settings import option, require_range
+from nmtkit.inputs import limits
+from nmtkit.inputs.settings import option, require_range
 
 SPECIAL_TOKENS = ("<pad>", "<unk>", "<s>", "</s>")
 

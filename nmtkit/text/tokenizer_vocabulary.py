@@ -7,7 +7,7 @@ from tokenizers import Tokenizer
 
 from nmtkit import files
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Specials, Tokens
+from nmtkit.tensors.protocols import Specials, Tokens
 from nmtkit.text.vocabulary_base import Stored, Vocabulary
 
 

@@ -11,9 +11,10 @@ import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
-from nmtkit import files, settings
+from nmtkit import files
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.protocols import Specials, Tokens
+from nmtkit.inputs import settings
+from nmtkit.tensors.protocols import Specials, Tokens
 from nmtkit.text import chinese
 from nmtkit.text.options import SPECIAL_TOKENS
 from nmtkit.text.vocabulary_base import FORMAT, Stored, Vocabulary

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmtkit import files
-from nmtkit.protocols import Specials, Tokens
+from nmtkit.tensors.protocols import Specials, Tokens
 
 FORMAT = 1
 

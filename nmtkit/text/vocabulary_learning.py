@@ -7,9 +7,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import sentencepiece
 
-from nmtkit import limits
 from nmtkit.errors import NmtkitError
-from nmtkit.protocols import Specials
+from nmtkit.inputs import limits
+from nmtkit.tensors.protocols import Specials
 from nmtkit.text.options import SPECIAL_TOKENS, VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, SubwordVocabulary, Vocabulary, split_units
 

@@ -12,9 +12,10 @@ import safetensors
 import safetensors.torch
 from torch import Tensor
 
-from nmtkit import files, settings
+from nmtkit import files
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.store import ModelConfig
+from nmtkit.inputs import settings
+from nmtkit.store.config import ModelConfig
 from nmtkit.training.options import Recipe
 
 FORMAT = 2

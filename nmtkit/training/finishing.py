@@ -12,11 +12,11 @@ from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.engine.calibration import add_preview
 from nmtkit.engine.spec import is_supported
-from nmtkit.hardware import usable_cores
-from nmtkit.protocols import Tokens
+from nmtkit.host.hardware import usable_cores
 from nmtkit.runtime.loading import LoadedModel
 from nmtkit.runtime.options import Runtime
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.validation import bleu, by_direction

@@ -14,7 +14,8 @@ from nmtkit.models.building import build_network, check_weights
 from nmtkit.models.classifiers import TextClassifier
 from nmtkit.models.sequence import SequenceModel
 from nmtkit.models.transformer import Sublayer
-from nmtkit.store import HEADLESS, ModelFolder
+from nmtkit.store.config import HEADLESS
+from nmtkit.store.folder import ModelFolder
 from nmtkit.text.options import SPECIAL_TOKENS
 from nmtkit.text.vocabulary import Vocabularies
 from nmtkit.training.cooccurrence import start_from_cooccurrence

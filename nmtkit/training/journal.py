@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from nmtkit import files, plots
+from nmtkit import files
 from nmtkit.errors import NmtkitError, missing_extra
+from nmtkit.files import plots
 
 LOG = "log.jsonl"
 CURVE = "loss.png"

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from nmtkit.data.batches import Batch, Batcher
 from nmtkit.errors import NmtkitError
-from nmtkit.hardware import Precision
+from nmtkit.host.hardware import Precision
 from nmtkit.models.matmul import int16_matmuls
 from nmtkit.models.parts import Embedding, dropout_generator
 from nmtkit.training import optimizer_state
@@ -134,7 +134,8 @@ class Learner:
         nll, units, mine = torch.zeros((), device=self.cluster.device), 0, []
         for index, batch in enumerate(batches):
             units += batch.units
-            mine += [batch] * (index % self.cluster.size == self.cluster.rank)
+            if index % self.cluster.size == self.cluster.rank:
+                mine.append(batch)
         nll += sum(self.workers.map(self._evaluate, mine))
         return self.cluster.total([float(nll)])[0] / max(1, units)
 

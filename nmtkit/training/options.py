@@ -4,11 +4,11 @@ import os
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from nmtkit import limits, settings
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.hardware import Device, Precision
+from nmtkit.host.hardware import Device, Precision
+from nmtkit.inputs import limits, settings
+from nmtkit.inputs.settings import option, option_like, require_range
 from nmtkit.runtime.options import Runtime
-from nmtkit.settings import option, option_like, require_range
 
 Optimizer = Literal["muon", "adam"]
 Schedule = Literal["linear", "inverse_sqrt", "fixed"]

@@ -1,4 +1,4 @@
-"""Deciding what a `train` command means: its data, its model, and whether it resumes."""
+"""Deciding what a `train` command means: its model, its recipe, and whether it resumes."""
 
 import logging
 from dataclasses import asdict, dataclass, replace
@@ -6,24 +6,34 @@ from pathlib import Path
 
 import numpy as np
 
-from nmtkit import files, limits, registry, settings, store
+from nmtkit import files, registry
 from nmtkit.architectures import BUILT_IN, SequenceSettings, Sizes
 from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.inputs import limits, settings
 from nmtkit.models.building import count_parameters, outline
+from nmtkit.preparation.vocabulary_choice import Needs, TrainingData, finetuning_prefixes
 from nmtkit.runtime.loading import find_model
-from nmtkit.store import ModelConfig, ModelFolder
+from nmtkit.store.config import CONFIG, ModelConfig
+from nmtkit.store.folder import WEIGHTS, ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.scripts import scripts_in
 from nmtkit.text.vocabulary import Vocabularies
-from nmtkit.training import checkpoint, vocabulary_choice
+from nmtkit.training import checkpoint
 from nmtkit.training.checkpoint import Progress, Run
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner, changed_by
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Start:
+    earlier: Run | None
+    """The run to resume."""
+    needs: Needs
 
 
 @dataclass(frozen=True)
@@ -46,9 +56,9 @@ class _Survey:
     """Of target to source tokens, high enough to cover every direction."""
 
 
-def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine) -> RunPlan:
+def find_start(work: WorkFolder, save_dir: Path, options: TrainOptions) -> Start:
     earlier = checkpoint.load_run(save_dir)
-    if earlier is None and any((save_dir / name).exists() for name in (store.WEIGHTS, store.CONFIG)):
+    if earlier is None and any((save_dir / name).exists() for name in (WEIGHTS, CONFIG)):
         raise NmtkitError(
             f"{save_dir} holds a model with no resume state; use another --save-dir, and --finetune-from-model"
         )
@@ -58,25 +68,25 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
     arch = registry.architecture_for(options.arch or (inherited.arch if inherited else task.default_arch), task.family)
     if parent and (arch != parent.config.arch or options.embeddings):
         raise UsageError(f"fine-tuning keeps the model's architecture, {parent.config.arch}, and its embeddings")
-    architecture = registry.ARCHITECTURES[arch]
     _refuse_absurd(arch, options)
     if earlier:
         _require_same(save_dir, "architecture", earlier.config.arch, arch)
         _require_same(save_dir, "data", earlier.identity["data"], work.digest())
-
-    vectors, augment = None, options.augment or (earlier is not None and earlier.recipe.augment)
+    augment = options.augment or (earlier is not None and earlier.recipe.augment)
     if augment and (task.family != "translation" or options.embeddings):
         raise UsageError("--augment is for translation, without --embeddings")
-    if parent:
-        encoding, vocabularies = vocabulary_choice.for_finetuning(work, parent, augment)
-    elif options.embeddings:
-        encoding, vocabularies, vectors = vocabulary_choice.for_vectors(work, options.embeddings)
-    else:
-        is_split = work.corpus.source_normalizer.lowercase and work.corpus.source_normalizer.split_punctuation
-        was_split = not earlier or earlier.config.source_normalizer != work.corpus.source_normalizer
-        splits_words = architecture.splits_words and was_split and not is_split
-        encoding, vocabularies = vocabulary_choice.for_architecture(work, arch, augment, splits_words)
-    shards = encoding.shards(vocabularies)
+    own = work.corpus.source_normalizer
+    is_split = (own.lowercase and own.split_punctuation) or (earlier and earlier.config.source_normalizer == own)
+    splits_words = registry.ARCHITECTURES[arch].splits_words and not (is_split or parent or options.embeddings)
+    return Start(earlier, Needs(arch, parent, options.embeddings, augment, splits_words))
+
+
+def plan_run(
+    work: WorkFolder, save_dir: Path, options: TrainOptions, machine: Machine, start: Start, data: TrainingData
+) -> RunPlan:
+    earlier, arch, parent = start.earlier, start.needs.arch, start.needs.parent
+    vocabularies, shards, vectors = data
+    architecture = registry.ARCHITECTURES[arch]
     specials, labels = vocabularies.target.specials, work.corpus.labels
     paired = "pair" in shards.manifest.bounds
     sizes = Sizes(
@@ -98,7 +108,7 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         parent and parent.config.network_settings,
     )
     identity = {"data": shards.manifest.text_digest, "vocabulary": shards.manifest.vocabulary_digest}
-    identity["starting point"] = files.digest([parent.path / store.WEIGHTS]) if parent else ""
+    identity["starting point"] = files.digest([parent.path / WEIGHTS]) if parent else ""
     if earlier:
         run = _resumed(earlier, identity, options, save_dir)
     else:
@@ -108,8 +118,8 @@ def plan_run(work: WorkFolder, save_dir: Path, options: TrainOptions, machine: M
         else:
             config = _describe(work, arch, planner, shards, survey)
         config = replace(config, provenance=config.provenance | {"examples": shards.manifest.splits["train"].examples})
-        config = _with_split_words(config) if encoding.normalizer else config
-        config = replace(config, reads_lowercase=True) if augment else config
+        config = _with_split_words(config) if start.needs.splits_words else config
+        config = replace(config, reads_lowercase=True) if start.needs.augment else config
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
         weights -= config.sizes.source * config.network_settings.width if arch == "bert" else 0  # only looked up
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())
@@ -206,7 +216,7 @@ def _inherit(
         # No list means that any script may be known.
         scripts=parent.config.scripts and tuple(sorted({*parent.config.scripts, *survey.scripts})),
         search_defaults={},
-        prefixes=vocabulary_choice.finetuning_prefixes(work, parent),
+        prefixes=finetuning_prefixes(work, parent),
         directions=corpus.directions,
         length_penalties={},
         provenance={**parent.config.provenance, "finetuned_from": parent.path.name},

@@ -9,9 +9,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
-from nmtkit import settings
 from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, Architecture, Sizes
 from nmtkit.data.shards import Split
+from nmtkit.inputs import settings
 from nmtkit.models import packed
 from nmtkit.training.options import Recipe, TrainOptions
 

@@ -8,20 +8,22 @@ from typing import Any
 
 import torch
 
-from nmtkit import files, settings
+from nmtkit import files
 from nmtkit.data.batches import Batcher
 from nmtkit.data.workfolder import WorkFolder
-from nmtkit.hardware import usable_cores
+from nmtkit.host.hardware import usable_cores
+from nmtkit.inputs import settings
 from nmtkit.models.building import count_parameters
 from nmtkit.models.devices import pick_device, pick_precision
-from nmtkit.store import ModelFolder
+from nmtkit.preparation.vocabulary_choice import training_data
+from nmtkit.store.folder import ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.training import checkpoint, finishing
 from nmtkit.training.cluster import Cluster, join_cluster
 from nmtkit.training.initializing import initial_network
 from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_memory
 from nmtkit.training.options import TrainOptions, read_options
-from nmtkit.training.planning import plan_run
+from nmtkit.training.planning import find_start, plan_run
 from nmtkit.training.recipe import Machine
 from nmtkit.training.trainer import Trainer
 from nmtkit.training.validation import Validation
@@ -70,7 +72,8 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
     precision = pick_precision(options.precision, cluster.device)
     machine = Machine.rate(cluster.device.type, torch.get_num_threads(), precision, cluster.size)
     with cluster.leader_first():
-        plan = plan_run(work, save_dir, options, machine)
+        start = find_start(work, save_dir, options)
+        plan = plan_run(work, save_dir, options, machine, start, training_data(work, start.needs))
     run, recipe = plan.run, plan.run.recipe
     folder = ModelFolder(save_dir, run.config, plan.vocabularies)
     batcher = Batcher(
@@ -95,5 +98,5 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
         f"{precision} on {cluster.size} × {cluster.device.type}"
     )
     validation = Validation(work, folder, recipe.best_checkpoint_metric == "bleu")
-    reserved = finishing.BUDGET_SHARE * bool(finishing.pairs_to_fit_on(folder, options))
+    reserved = finishing.BUDGET_SHARE if finishing.pairs_to_fit_on(folder, options) else 0
     return Trainer(run, folder, learner, plan.options, validation, started, reserved)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Floats, Ints
+from nmtkit.tensors.protocols import Floats, Ints
 
 _FLATTENING = 0.5  # the power of a frequency, so that rare tokens are drawn more than their share
 _NEVER = -1e4

@@ -13,11 +13,12 @@ from itertools import islice
 import torch
 from torch import nn
 
-from nmtkit import progress
 from nmtkit.data.batches import Batch
 from nmtkit.errors import NmtkitError
+from nmtkit.host import progress
 from nmtkit.models.building import export_weights
-from nmtkit.store import CONFIG, WEIGHTS, ModelFolder
+from nmtkit.store.config import CONFIG
+from nmtkit.store.folder import WEIGHTS, ModelFolder
 from nmtkit.training import checkpoint
 from nmtkit.training.journal import Journal
 from nmtkit.training.learner import Learner
@@ -92,7 +93,7 @@ class Trainer:
             return
         shape = "{percentage:3.0f}%|{bar}| {elapsed}<{remaining} {desc}"
         with (
-            start_workers(self.run.recipe.max_tokens * self.run.recipe.packed) as self.learner.workers,
+            start_workers(self.run.recipe.max_tokens if self.run.recipe.packed else 0) as self.learner.workers,
             self._deferred_signals(),
             progress.bar(total=1.0, bar_format=shape) as self._bar,
         ):

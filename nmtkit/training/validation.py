@@ -13,13 +13,13 @@ from torch import nn
 from nmtkit.classification.classifier import Classifier
 from nmtkit.data.pairs.base import Languages, Pair
 from nmtkit.data.workfolder import Example, WorkFolder
+from nmtkit.generation.writer import Writer
 from nmtkit.metrics.translation import Metric, is_chinese
 from nmtkit.poetry.poet import Poet
 from nmtkit.runtime.loading import LoadedModel
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.translation.translator import Translator
-from nmtkit.writer import Writer
 
 log = logging.getLogger(__name__)
 

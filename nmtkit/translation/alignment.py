@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmtkit.protocols import Floats
+from nmtkit.tensors.protocols import Floats
 from nmtkit.text import chinese
 from nmtkit.translation.masking import Masked, Span, pattern_of
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nmtkit.search.constraints import whole_words
 from nmtkit.text.glossary import Glossary
-from nmtkit.translation.marks import Kind
+from nmtkit.text.passage import Kind
 from nmtkit.translation.restating import restate
 
 _NUMBER = re.compile(r"(?P<sign>(?<![^\s(=:])(?<!\d )[-−+])?(?P<digits>[0-9]+(?:[.,][0-9]+)*)")

@@ -5,12 +5,12 @@ import string
 import unicodedata
 from functools import cached_property, lru_cache
 
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
 from nmtkit.text.chinese import HAN
+from nmtkit.text.passage import MARK, MARKS, Kind, Passage
 from nmtkit.text.scripts import scripts_in
+from nmtkit.text.tags import mark_tags
 from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.translation.marks import MARK, MARKS, Kind, Passage
-from nmtkit.translation.tags import mark_tags
 
 _IN_URL = rf"[^\s<>\"`()\[\]{HAN}\u3000-\u303f\uff00-\uffef“”«»{MARKS}]"
 _URL_TAIL = rf"(?:{_IN_URL}|\({_IN_URL}{{0,200}}\))*(?<![.,;:!?'*’])"

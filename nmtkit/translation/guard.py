@@ -10,10 +10,10 @@ import numpy as np
 from nmtkit.search.base import Hypothesis
 from nmtkit.text.chinese import is_han
 from nmtkit.text.glossary import Glossary
+from nmtkit.text.passage import MARK, Passage, has_prose
 from nmtkit.translation import alignment, checks, layout, masking
 from nmtkit.translation.checks import Check, Languages
 from nmtkit.translation.copying import Alphabet
-from nmtkit.translation.marks import MARK, Passage, has_prose
 from nmtkit.translation.masking import Masked
 from nmtkit.translation.searching import Query, Searcher
 from nmtkit.translation.segments import Segment

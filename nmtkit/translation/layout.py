@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from nmtkit.text import chinese
 from nmtkit.text.languages import language_code
+from nmtkit.text.passage import MARK, MARKS, Passage, has_prose
 from nmtkit.text.sentences import split_sentences
-from nmtkit.translation.marks import MARK, MARKS, Passage, has_prose
 
 _GAP = re.compile(r"(?<![ \t\r\n])([ ]*[\t\r\n][ \t\r\n]*| {3,})")
 _LIST_MARKS = re.compile(

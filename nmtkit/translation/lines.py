@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, replace
 
+from nmtkit.text.passage import Passage
 from nmtkit.translation import layout
 from nmtkit.translation.copying import Alphabet, mark_copies
 from nmtkit.translation.guard import Guarded
 from nmtkit.translation.layout import Sentence, Splitter
-from nmtkit.translation.marks import Passage
 from nmtkit.translation.results import Translation
 from nmtkit.translation.segments import SourceReader
 from nmtkit.translation.targets import TargetWriter

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from nmtkit.text.chinese import is_han
 from nmtkit.text.languages import same_language
+from nmtkit.text.passage import MARK, Passage
 from nmtkit.translation.checks import Check
-from nmtkit.translation.marks import MARK, Passage
 
 # Names and numbers that models copy, in two styles: where one fails, the other may not.
 _WORDS = ("Zeb Kip Vox Jex Quin Wex Yun Dax Fyn Gip".split(), "ZK XB QV JX KW VZ YB WX BQ DZ".split())  # noqa: SIM905

@@ -6,19 +6,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from nmtkit import settings
 from nmtkit.errors import UsageError
-from nmtkit.protocols import Decoder
+from nmtkit.inputs import settings
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.runtime.requests import RequestMaker
 from nmtkit.runtime.scheduling import Scheduler
 from nmtkit.search.base import DeadEnd
 from nmtkit.search.beam import Beam, BeamSettings
+from nmtkit.tensors.protocols import Decoder
 from nmtkit.text.glossary import Glossary
+from nmtkit.text.passage import Passage
 from nmtkit.translation.copying import Alphabet
 from nmtkit.translation.guard import Guard
 from nmtkit.translation.lines import Line
-from nmtkit.translation.marks import Passage
 from nmtkit.translation.results import Translation
 from nmtkit.translation.routes import Begin
 from nmtkit.translation.searching import Searcher

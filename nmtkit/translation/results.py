@@ -6,9 +6,9 @@ from itertools import accumulate
 
 import numpy as np
 
-from nmtkit.protocols import Floats
 from nmtkit.search.base import Hypothesis
-from nmtkit.translation.marks import Passage
+from nmtkit.tensors.protocols import Floats
+from nmtkit.text.passage import Passage
 from nmtkit.translation.segments import Segment
 
 

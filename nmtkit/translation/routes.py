@@ -5,13 +5,14 @@ from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
-from nmtkit import files, store
+from nmtkit import files
 from nmtkit.errors import UsageError
 from nmtkit.runtime import catalogue
 from nmtkit.runtime.loading import BUNDLED
+from nmtkit.store.config import CONFIG
 from nmtkit.text.chinese import han_share
 from nmtkit.text.languages import same_language
-from nmtkit.translation.marks import Passage
+from nmtkit.text.passage import Passage
 from nmtkit.translation.results import Translation
 
 BUNDLED_TRANSLATORS = ("general-en-fr", "general-en-zh")
@@ -50,7 +51,7 @@ def choose(source: str | None, target: str | None, best: bool) -> Route:
 
 def bundled_legs() -> Iterator[Leg]:
     for name in BUNDLED_TRANSLATORS:
-        config = files.read_json(BUNDLED / name / store.CONFIG)
+        config = files.read_json(BUNDLED / name / CONFIG)
         yield from (
             Leg(name, *pair) for pair in config.get("directions") or [(config["source_lang"], config["target_lang"])]
         )

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from nmtkit.protocols import Decoder
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.runtime.requests import RequestMaker
 from nmtkit.runtime.scheduling import batches_by_length
@@ -13,6 +12,7 @@ from nmtkit.search.base import Constraint, Hypothesis, Job, Request, Strategy, i
 from nmtkit.search.beam import Beam, Greedy
 from nmtkit.search.constraints import BannedTokens, MinimumLength, NoRepeatedNgram
 from nmtkit.search.scoring import score_targets
+from nmtkit.tensors.protocols import Decoder
 from nmtkit.text.vocabulary import ListVocabulary, Vocabulary
 from nmtkit.translation.segments import Segment, SourceReader
 

@@ -3,9 +3,9 @@
 import logging
 from dataclasses import dataclass
 
-from nmtkit import limits
 from nmtkit.errors import NmtkitError, UsageError, excerpt
-from nmtkit.store import ModelFolder
+from nmtkit.inputs import limits
+from nmtkit.store.folder import ModelFolder
 from nmtkit.text import chinese
 from nmtkit.text.languages import is_traditional
 from nmtkit.text.scripts import scripts_in

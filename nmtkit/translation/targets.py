@@ -3,8 +3,8 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from nmtkit import limits
 from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 from nmtkit.runtime.loading import LoadedModel
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.search.base import Hypothesis

@@ -7,22 +7,22 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nmtkit import settings
+from nmtkit.documents.formats import Format, TranslatedDocument, translate_document
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.hardware import Device
-from nmtkit.protocols import Tokens
+from nmtkit.host.hardware import Device
+from nmtkit.inputs import settings
 from nmtkit.runtime import streaming
 from nmtkit.runtime.loading import LoadedModel, Model, load
 from nmtkit.runtime.options import Backend, Runtime, SearchOptions
 from nmtkit.runtime.scheduling import Scheduler
 from nmtkit.search.ensemble import Ensemble
 from nmtkit.search.scoring import score_targets
-from nmtkit.store import ModelFolder
+from nmtkit.store.folder import ModelFolder
+from nmtkit.tensors.protocols import Tokens
+from nmtkit.text.passage import Passage
 from nmtkit.text.vocabulary import Vocabularies
 from nmtkit.translation import routes
 from nmtkit.translation.copying import Alphabet
-from nmtkit.translation.documents.formats import Format, TranslatedDocument, translate_document
-from nmtkit.translation.marks import Passage
 from nmtkit.translation.pipeline import Pipeline
 from nmtkit.translation.results import Attention, PairScore, Translation
 from nmtkit.translation.segments import SourceReader

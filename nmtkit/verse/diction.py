@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.protocols import Floats, Ints
+from nmtkit.tensors.protocols import Floats, Ints
 from nmtkit.verse.rhymes import TABLES
 
 TABLE = TABLES / "diction.npz"

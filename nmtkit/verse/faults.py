@@ -17,7 +17,7 @@ class Fault:
     name: RuleName | None = None
 
     def __str__(self) -> str:
-        return f"line {self.line}: " * bool(self.line) + f"{self.name}: " * bool(self.name) + self.message
+        return ": ".join(filter(None, [f"line {self.line}" if self.line else "", self.name, self.message]))
 
 
 @dataclass(frozen=True)

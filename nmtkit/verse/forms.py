@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
-from nmtkit.verse.punctuation import PAUSE, punctuate, split_lines  # noqa: F401 (0.1 had the last two here)
+from nmtkit.verse.punctuation import PAUSE
 from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE
 
 FORMS = {"wujue": (4, 5), "qijue": (4, 7), "wulv": (8, 5), "qilv": (8, 7)}
@@ -69,7 +69,7 @@ class Form:
 
     def shown(self, texts: Sequence[str]) -> list[str]:
         """One text for each line, with those that only a pause parts made one."""
-        parted = (text + "\n" * (line.mark != PAUSE) for text, line in zip(texts, self.lines, strict=False))
+        parted = (text if line.mark == PAUSE else text + "\n" for text, line in zip(texts, self.lines, strict=False))
         return "".join(parted).split()
 
 

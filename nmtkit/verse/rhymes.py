@@ -11,7 +11,6 @@ from nmtkit.text.chinese import simplified
 from nmtkit.verse.spelling import standard
 
 TABLES = Path(__file__).with_name("tables")
-TABLE = TABLES / "pingshui.json"
 LEVEL, OBLIQUE, EITHER = "平", "仄", "中"
 
 BookName = Literal["pingshui", "cilin", "xinyun"]

@@ -30,7 +30,8 @@ def _pairs(file: PairFile, catalogue: Any) -> Iterator[Pair]:
             file.skipped["obsolete" if entry.obsolete else "fuzzy" if entry.fuzzy else "not translated"] += 1
         elif entry.msgid_plural:
             forms = [form for _, form in sorted(entry.msgstr_plural.items())]
-            yield from [(entry.msgid, forms[0])] * (len(forms) > 1)
+            if len(forms) > 1:
+                yield entry.msgid, forms[0]
             yield entry.msgid_plural, forms[-1]
         else:
             yield entry.msgid, entry.msgstr

@@ -1,0 +1,1 @@
+"""Continuing text with a language model."""

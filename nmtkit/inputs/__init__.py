@@ -1,0 +1,1 @@
+"""What is accepted: how options are declared and checked, and the limits on input."""

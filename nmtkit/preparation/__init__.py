@@ -1,0 +1,1 @@
+"""The steps from raw files to the shards that training reads."""

@@ -1,0 +1,1 @@
+"""How poems are learnt, and what a poem model is told."""

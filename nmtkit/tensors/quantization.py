@@ -1,0 +1,42 @@
+"""Int8 weights: one scale for each row, chosen so that every CPU sums them exactly."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nmtkit.tensors.protocols import Floats
+
+PAIR_LIMIT = 128
+"""AVX2 adds two neighbouring products in 16 bits, and 255 * 128 is the most that fits."""
+_SMALLEST_MATRIX = 4096  # smaller tables, such as position biases, stay as floats
+_CHUNK_ROWS = 4096
+
+
+def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Rows (n, k) and scales (n,), with no pair of neighbours summing past `PAIR_LIMIT`."""
+    if len(matrix) > _CHUNK_ROWS:  # a large table's temporaries would be several times its size
+        rows, scales = zip(*map(quantize_rows, np.array_split(matrix, -(-len(matrix) // _CHUNK_ROWS))), strict=True)
+        return np.concatenate(rows), np.concatenate(scales)
+    even = matrix.shape[1] // 2 * 2
+    pair_sums = np.abs(matrix[:, 0:even:2] + matrix[:, 1:even:2]).max(axis=1, initial=0)
+    # Rounding can add one to a pair's sum, hence 127 for both.
+    scales = np.maximum(np.abs(matrix).max(axis=1), pair_sums) / np.float32(PAIR_LIMIT - 1)
+    scales[scales < np.finfo(np.float32).tiny] = 1
+    return np.rint(matrix / scales[:, None]).astype(np.int8), scales
+
+
+def quantize_weights(weights: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
+    """The tensors of a weights file whose large matrices are int8."""
+    stored: dict[str, NDArray[Any]] = {}
+    for name, tensor in weights.items():
+        if (
+            tensor.ndim == 2
+            and tensor.size >= _SMALLEST_MATRIX
+            and not (".positions." in name or name.startswith("head."))
+        ):
+            stored[name], stored[f"{name}:scale"] = quantize_rows(tensor)
+        else:
+            stored[name] = tensor
+    return stored
