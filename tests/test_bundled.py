@@ -66,8 +66,10 @@ def test_a_capital_that_the_model_lacks_never_reaches_it(line):
     assert line.isupper() or "Ïzdemir" in result.text
 
 
-def test_a_named_model_says_which_direction_it_takes(cli):
-    assert "en to zh" in cli("translate", "--model", "general-en-zh", stdin="Go.").err
+@pytest.mark.parametrize(("line", "language"), [("Go.", "en"), ("你好。", "zh")])
+def test_a_named_model_takes_the_direction_that_suits_the_text(cli, line, language):
+    (record,) = cli("translate", "--model", "general-en-zh", "--format", "jsonl", stdin=line).records
+    assert (record["source_lang"], record["text"].isascii()) == (language, language == "zh")
 
 
 def test_markup_goes_around_whole_chinese_words(cli):

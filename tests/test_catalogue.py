@@ -104,8 +104,8 @@ def test_the_cache_follows_the_converter_and_a_named_revision(hub, monkeypatch):
 
 
 def test_routes(cli):
-    assert routes.choose(None, None, best=False).last.model == routes.BUNDLED_TRANSLATORS[0]
-    assert routes.choose("eng", "fr-CA", best=True).last.model.startswith("Helsinki-NLP/")
+    assert [hop.model for hop in routes.choose("fr", "zh", best=False)] == list(routes.BUNDLED_TRANSLATORS)
+    assert routes.choose("eng", "fr-CA", best=True)[0].model.startswith("Helsinki-NLP/")
     assert [(leg.source, leg.target) for leg in catalogue.route("de", "ja")] == [("de", "en"), ("en", "ja")]
     assert len(catalogue.route("de", "fr")) == 1
     assert "nmtkit list" in cli("translate", "-s", "en", "-t", "eu", code=2).err

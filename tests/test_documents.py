@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import lxml.html
 import polib
@@ -19,7 +20,6 @@ from nmtkit.documents.markdown_inline import parser
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.text.passage import MARK
-from nmtkit.translation.results import Alternative, Translation
 
 MARKDOWN = """\
 ---
@@ -132,14 +132,14 @@ My friend finds today.
 SAMPLES = {"markdown": MARKDOWN, "html": HTML, "srt": SRT, "vtt": VTT, "po": PO, "csv": CSV, "paragraphs": MAIL}
 
 
-def through(change, text, kind, seen=None, **options):
+def through(change, text, kind, seen=None, target_lang="fr", **options):
     def translate(passages):
         for passage in passages:
             if seen is not None:
                 seen.append(MARK.sub("·", passage.text))
-            yield Translation("", [Alternative("", 0, [], [])], [], [], passage.with_text(change(passage.text)))
+            yield SimpleNamespace(passage=passage.with_text(change(passage.text)), warnings=[])
 
-    options = {"columns": ["text"] * (kind == "csv"), "target_lang": "fr"} | options
+    options = {"columns": ["text"] * (kind == "csv"), "target_for": lambda _: target_lang} | options
     return translate_document(text, kind, translate, **options).text
 
 

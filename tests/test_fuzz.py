@@ -169,7 +169,9 @@ def test_masking(translator, text):
 @given(texts(MARKED, 14), st.sampled_from(["markdown", "html", "srt", "vtt", "po", "paragraphs"]))
 def test_documents(translator, text, kind):
     with ends_well():
-        written = translate_document(text, kind, lambda passages: translator.stream(passages, beam=1), target_lang="fr")
+        written = translate_document(
+            text, kind, lambda passages: translator.stream(passages, beam=1), target_for=lambda _: "fr"
+        )
         assert written.text.count("🎉") >= text.count("🎉")
 
 

@@ -3,18 +3,20 @@
 import re
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 from unicodedata import normalize
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from samples import sentence_pairs, untrained, write
+from samples import untrained, write
 
 from nmtkit import Translator
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.normalize import Normalizer
-from nmtkit.translation import lines, masking
-from nmtkit.translation.checks import find_checks, loops
+from nmtkit.translation.guard import casing
+from nmtkit.translation.guard.checks import find_checks
+from nmtkit.translation.guard.symptoms import loops
 from nmtkit.translation.layout import with_matching_quotes
 
 COPIED = [
@@ -26,12 +28,12 @@ PROSE = ["The cat", "sees", "a ball", "THE DOG", "hello", ".", "?", ",", '"', "(
 
 @pytest.fixture(scope="module")
 def bundled():
-    return Translator("tatoeba-en-fr", threads=1)
+    return Translator("tatoeba-en-fr", source_lang="en", threads=1)
 
 
 @pytest.fixture(scope="module", params=["bundled", "trained"])
 def translator(request, bundled, model):
-    return bundled if request.param == "bundled" else Translator(model, threads=1)
+    return bundled if request.param == "bundled" else Translator(model, source_lang="en", threads=1)
 
 
 @given(st.lists(st.sampled_from(COPIED + PROSE), max_size=10))
@@ -102,14 +104,6 @@ def test_a_glossary_takes_the_longest_term_and_minds_acronyms(bundled):
     assert re.fullmatch(r"J'ai perdu m\w+ carte bleue,? hier\.", card.text)
 
 
-def test_the_short_cut_for_plain_lines_changes_nothing(translator, monkeypatch):
-    sources = [*(source for source, _ in sentence_pairs()[::7]), "I'm OK, Tom's well-known friend isn't!", "I MET Bo."]
-    quick = translator.translate(sources)
-    assert sum(bool(lines._PLAIN.fullmatch(source)) for source in sources) > 8
-    monkeypatch.setattr(lines, "_PLAIN", re.compile("(?!)"))
-    assert translator.translate(sources) == quick
-
-
 @given(st.lists(st.sampled_from(["the", "cat", "Non,", "été"]), min_size=1, max_size=4), st.sampled_from(["", "So "]))
 def test_a_loop_is_found_whatever_its_period(unit, opening):
     assert loops(opening + " ".join(unit * 3) + " again.", "A source.")
@@ -173,11 +167,18 @@ def test_a_quotation_closes_as_it_opened(written, mended):
 
 
 def test_a_word_that_was_given_a_capital_loses_it_again():
-    masked = masking.Masked("We use numpy and astrology in england.")
-    masking.truecase(masked, lambda word: word.title() if len(word) > 4 else word)
-    assert masked.text == "We use Numpy and Astrology in England."
+    alphabet = SimpleNamespace(
+        is_cased=True,
+        is_dictionary_word=lambda _: False,
+        prefers_lowercase=lambda _: False,
+        likeliest_case=lambda word: word.title() if len(word) > 4 else word,
+    )
+    typed = "we use numpy and astrology in england."
+    shown, way_back = casing.present(typed, typed, alphabet, may_truecase=True)
+    assert shown == "We use Numpy and Astrology in England."
     assert (
-        masked.restore("Avec Numpy et l'Astrologie en Angleterre.", "fr") == "Avec numpy et l'astrologie en Angleterre."
+        way_back.restore("Avec Numpy et l'Astrologie en Angleterre.", shown, "fr")
+        == "avec numpy et l'astrologie en Angleterre."
     )
     for german in ("de", "de-AT", "deu", "DE", "German"):
-        assert masked.restore("Mit Astrologie in England.", german) == "Mit Astrologie in England."
+        assert way_back.restore("Mit Astrologie in England.", shown, german) == "Mit Astrologie in England."

@@ -25,7 +25,7 @@ def test_the_bundled_model_translates_without_torch():
 
 
 def test_the_bundled_model_copies_names_and_warns_of_other_scripts(cli):
-    outcome = cli("translate", stdin="Zbigniew has 4827 books.\n我在家。\n你好。\n")
+    outcome = cli("translate", "-s", "en", stdin="Zbigniew has 4827 books.\n我在家。\n你好。\n")
     assert outcome.lines[0] == "Zbigniew a 4827 livres."
     assert outcome.err.count("Chinese (CJK) script") == 1
 

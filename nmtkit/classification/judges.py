@@ -14,6 +14,7 @@ from nmtkit.runtime.loading import LoadedModel
 from nmtkit.runtime.scheduling import Scheduler, batches_by_length
 from nmtkit.tensors.protocols import Floats, Tokens
 from nmtkit.text.vocabulary import ListVocabulary, Vocabulary
+from nmtkit.translation.scoring import score_options
 from nmtkit.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -140,6 +141,6 @@ class PromptJudge:
         vocabulary = self._translator.folder.vocabularies.source
         warn_if_unreadable(vocabulary.encode_all([text for texts in examples for text in texts]), vocabulary)
         prompts = ["".join(map(str.__add__, self._parts, [*example, ""])) for example in examples]
-        return np.array(self._translator.score_options(prompts, self._options), np.float32).reshape(
+        return np.array(score_options(self._translator.leg(), prompts, self._options), np.float32).reshape(
             -1, len(self.labels)
         )

@@ -17,7 +17,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
     from nmtkit.registry import ARCHITECTURES, STRATEGIES
     from nmtkit.runtime.catalogue import entries
     from nmtkit.runtime.loading import bundled_models, find_model
-    from nmtkit.translation.routes import bundled_legs
+    from nmtkit.translation.routes import bundled_hops
     from nmtkit.verse.tunes import all_tunes
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
@@ -33,7 +33,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
         }
     sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
     sections["pairs"] = {}
-    for model, source, target in bundled_legs():
+    for model, source, target in bundled_hops():
         sections["pairs"][f"{source}-{target}"] = {"summary": f"{model} (bundled)"}
     for (source, target), listed in sorted(entries().items()):
         earlier = sections["pairs"].get(f"{source}-{target}")

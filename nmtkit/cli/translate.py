@@ -1,5 +1,6 @@
 """`nmtkit translate`."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -18,6 +19,7 @@ InputFormat = Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "
 def command(
     *,
     file: Annotated[str, Argument(help="Text to translate. Default: stdin.")] = "-",
+    text: Annotated[str | None, Option("--text", help="The text itself, in place of a file.")] = None,
     destination: Annotated[
         str | None, Option("--output", "-o", metavar="FILE", help="Written only once all is done. Default: stdout.")
     ] = None,
@@ -80,6 +82,10 @@ def command(
         raise UsageError("--column needs --input-format csv or tsv, and plain output")
     if destination not in (None, "-") and Path(destination).resolve() == Path(file).resolve():
         raise UsageError(f"-o {destination} would replace the original")
+    if text is not None and file != "-":
+        raise UsageError("give either a file or --text")
+    if text and files.NOT_TEXT.search(text):
+        raise UsageError("--text is not valid UTF-8")
     atomic.require_writable(destination)
     plots.require_drawable(attention_plot)
     translator = Translator(model, source_prefix=source_prefix, helper_model=helper_model, **languages, **runtime)
@@ -89,11 +95,12 @@ def command(
         source, target = (language or "" for language in translator.languages)
         options["glossary"] = read_glossary(glossary_file, (source, target), encoding)
     if kind == "lines":
-        results = progress.counted(translator.stream(files.read_lines(file, encoding), **options), " lines")
+        lines = files.read_lines(file, encoding) if text is None else re.split("\r?\n", text.removesuffix("\n"))
+        results = progress.counted(translator.stream(lines, **options), " lines")
         printer = Printer(translator, options, print_alignment, attention, attention_plot)
         output.emit(printer.lines(results, output_format), destination)
         return
-    text = files.read_verbatim(file, encoding, limits.TRANSLATED_CHARACTERS)
+    text = files.read_verbatim(file, encoding, limits.TRANSLATED_CHARACTERS) if text is None else text
     counted = partial(progress.counted, unit=" passages")
     name = files.display_name(file)
     document = translator.translate_document(text, kind, columns=columns or (), name=name, progress=counted, **options)

@@ -20,7 +20,8 @@ def warn(warnings: Iterable[tuple[int, str]], said: set[str]) -> None:
     for line, warning in warnings:
         if warning not in said:
             log.warning(f"line {line}: {warning}")
-        said.update([warning] * (" script" in warning))
+        if " script" in warning:
+            said.add(warning)
 
 
 class Printer:
@@ -29,7 +30,7 @@ class Printer:
     ) -> None:
         self._translator = translator
         self._nbest, self._alignment, self._weights, self._plot = "nbest" in options, alignment, weights, plot
-        self._plotted, self._lenpen = 0, options.get("lenpen", translator.lenpen)
+        self._plotted, self._lenpen = 0, options.get("lenpen")
         self._said: set[str] = set()
 
     def lines(self, results: Iterable["Translation"], output_format: str) -> Iterator[str]:
@@ -53,15 +54,23 @@ class Printer:
         yield f"S-{number}\t{' '.join(result.source.split())}"
         for rank, option in enumerate(result.nbest):
             log_probs = _merged(option)
-            score = sum(log_probs) / len(log_probs) ** self._lenpen if option.hypotheses[1:] else option.score
+            score = (
+                sum(log_probs) / len(log_probs) ** self._lenpen_of(result) if option.hypotheses[1:] else option.score
+            )
             yield f"H-{number}\t{score / math.log(2)}\t{' '.join(option.tokens)}"
             yield f"D-{number}\t{score / math.log(2)}\t{' '.join(option.text.split())}"
             yield f"P-{number}\t{' '.join(f'{value / math.log(2):.4f}' for value in log_probs)}"
             if self._alignment:
                 yield f"A-{number}\t{_links(self._translator.attention(result, rank))}"
 
+    def _lenpen_of(self, result: "Translation") -> float:
+        if self._lenpen is not None:
+            return self._lenpen
+        return 1.0 if "," in (result.model or "") else self._translator.leg(result).reader.lenpen
+
     def _record(self, result: "Translation", sentences: list["Attention"], links: str | None) -> dict[str, Any]:
         record: dict[str, Any] = {"source": result.source, "text": result.text, "score": result.score}
+        record |= {"source_lang": result.source_lang, "model": result.model}
         if result.warnings:
             record["warnings"] = result.warnings
         if self._nbest:

@@ -23,6 +23,12 @@ def cached_import(name: str, licence: str = "") -> Path:
     return current[-1] if current else _import(name, models / key, licence)
 
 
+def imported_names() -> set[str]:
+    """The hub's models that need no fetching."""
+    folders = (cache_folder() / "models").glob(f"*@*.v{CONVERTER}")
+    return {folder.name.partition("@")[0].replace("--", "/") for folder in folders}
+
+
 def _import(name: str, stem: Path, licence: str) -> Path:
     import filelock
 

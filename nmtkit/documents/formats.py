@@ -51,7 +51,7 @@ def translate_document(
     translate: Callable[[Iterable[Passage]], Iterable[Translated]],
     *,
     name: str = "the document",
-    target_lang: str | None = None,
+    target_for: Callable[[Sequence[Passage]], str | None] = lambda _: None,
     columns: Sequence[str] = (),
 ) -> TranslatedDocument:
     if kind not in _MODULES:
@@ -61,8 +61,12 @@ def translate_document(
     if len(original) > limits.TRANSLATED_CHARACTERS:
         raise NmtkitError(f"{name}: longer than {limits.TRANSLATED_CHARACTERS:,} characters; translate it in parts")
     body = original.removeprefix("\ufeff")
-    document = Document(re.sub("\r\n?", "\n", body), name, target_lang, columns)
-    found: Iterable[Unit] = importlib.import_module(f"{__package__}.{_MODULES[kind]}").units(document)
+    read: Callable[[Document], Iterable[Unit]] = importlib.import_module(f"{__package__}.{_MODULES[kind]}").units
+    document = Document(re.sub("\r\n?", "\n", body), name, target_for([]), columns)
+    found = list(read(document))
+    if not document.target_lang and (target := target_for([each for unit in found for each in unit.passages])):
+        document = Document(document.text, name, target, columns)
+        found = list(read(document))
     units = [unit for unit in found if not unit.passages or any(has_prose(each.text) for each in unit.passages)]
 
     def translations() -> Iterator[Passage]:

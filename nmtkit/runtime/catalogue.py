@@ -38,9 +38,14 @@ def licence_of(model: str) -> str:
     return next((entry.licence for entry in entries().values() if entry.model == model), "")
 
 
+def code_of(language: str) -> str:
+    code = language_code(language) or language
+    return _ALIASES.get(code, code)
+
+
 def route(source: str, target: str) -> list[Entry]:
     """One model, or two that meet in English."""
-    start, end = (_ALIASES.get(code := language_code(name) or name, code) for name in (source, target))
+    start, end = code_of(source), code_of(target)
     if start == end:
         raise UsageError(f"{source} and {target} are one language; name the text's own with -s, and another with -t")
     legs = [(start, end)] if (start, end) in entries() or PIVOT in (start, end) else [(start, PIVOT), (PIVOT, end)]

@@ -24,6 +24,11 @@ def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterato
         start += size
 
 
+def lines_ahead(runs_on: str, cores: int) -> int:
+    """Only torch pads, and so wants many to sort."""
+    return 256 * cores if runs_on == "engine" else 8 * _ROWS[runs_on]
+
+
 class Scheduler:
     def __init__(self, runs_on: str, cores: int) -> None:
         """`runs_on` is `engine`, or the type of a torch device."""
@@ -32,8 +37,7 @@ class Scheduler:
         # The engine is fastest with a batch on each core; torch spreads each product itself.
         self._workers = cores if self.on_engine else 1
         self._pools: dict[tuple[int, int], ThreadPoolExecutor] = {}
-        self.window = 256 * cores if self.on_engine else 8 * self._rows
-        """Lines to read ahead. Only torch pads, and so wants many to sort."""
+        self.window = lines_ahead(runs_on, cores)
 
     def run(
         self,

@@ -1,6 +1,5 @@
 """LibreTranslate's API over translators that are already loaded."""
 
-import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,6 +16,7 @@ from nmtkit import files
 from nmtkit.errors import NmtkitError, excerpt
 from nmtkit.inputs import limits
 from nmtkit.text import languages
+from nmtkit.text.detection import identify
 from nmtkit.translation.translator import Translator
 
 _THREADS = 64  # requests in work at once; on the engine, their sentences share batches
@@ -87,13 +87,8 @@ class Service:
         raise NmtkitError(f"{excerpt(source)} to {excerpt(target)} is not supported; this server has {known}")
 
     def _detect(self, text: str) -> dict[str, Any]:
-        with _DETECTING:
-            evidence = languages.Evidence(text[:2000])
-        best, confidence = evidence.likeliest([source for source, _ in self.translators] + self._codes)
+        best, confidence = identify(text, [source for source, _ in self.translators])
         return {"confidence": round(100 * confidence), "language": best}
-
-
-_DETECTING = threading.Lock()  # the identifier loads its model on first use
 
 
 def _code(language: str) -> str | None:
@@ -141,8 +136,10 @@ def build_app(translators: Sequence[Translator], options: Fields | None = None, 
     """The first translator that has a direction serves it. `queue` is the most requests that may be waiting."""
     by_direction: dict[tuple[str, str], Translator] = {}
     for translator in translators:
-        for direction, each in translator.in_each_direction().items():
-            by_direction.setdefault(direction, each)
+        source, target = translator.languages
+        pairs = [(source, target)] if source and target else translator.pairs()
+        for direction in [*pairs, *((one, "zh-Hant") for one, other in pairs if other == "zh")]:
+            by_direction.setdefault(direction, translator.between(*direction))
     service, threads, waiting = Service(by_direction, options or {}), anyio.CapacityLimiter(_THREADS), 0
 
     def endpoint(answer: Callable[[Fields], Any]) -> Callable[[Request], Awaitable[JSONResponse]]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import cache, lru_cache
 
 _SINITIC = ("zh", "yue", "wuu")  # the identifier confuses these in short texts
@@ -90,12 +90,6 @@ class Evidence:
         """By how much `language` trails the likeliest one; 0 if the identifier does not know it."""
         best = self._scores[self.best]
         return (best - self._scores.get(language_code(language) or "", best)) / self._scale
-
-    def likeliest(self, choices: Sequence[str]) -> tuple[str, float]:
-        """Which of `choices` explains the text best, and a rough confidence from 0 to 1."""
-        odds = {choice: math.exp(-self.shortfall(choice)) for choice in choices}
-        best = max(choices, key=odds.__getitem__)
-        return best, odds[best] / max(sum(odds.values()), 1e-300)
 
 
 @cache

@@ -69,6 +69,8 @@ class Passage:
 
     def expanded_from(self, first: int) -> "Passage":
         """With the marks from number `first` on turned back into text. Their literals may hold earlier marks."""
+        if len(self.marks) <= first:
+            return self
 
         def expand(found: re.Match[str]) -> str:
             return found[0] if ord(found[0]) - _FIRST < first else MARK.sub(expand, self[found[0]].literal)

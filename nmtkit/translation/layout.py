@@ -63,7 +63,7 @@ class Splitter:
         for index, cell in enumerate(_GAP.split(passage.text)):
             for item in [cell] if index % 2 else _at_breaks(cell, passage):
                 parts += self._item(item, passage) if has_prose(item) else [item]
-        return parts
+        return [part for part in parts if part != ""]
 
     def _item(self, text: str, passage: Passage) -> Iterator[Part]:
         start, end = len(found[0]) if (found := _LIST_MARKS.match(text)) else 0, len(text.rstrip())
@@ -72,14 +72,16 @@ class Splitter:
         cuts = _sentence_starts(body, passage, self.language) if self.by_sentence else []
         for first, last in pairwise([0, *cuts, len(body)]):
             before, sentence, after = peel(body[first:last].strip(), passage)
-            yield from [None] * bool(first)
+            if first:
+                yield None
             if not has_prose(sentence):
                 yield from (before, sentence, after)
                 continue
             before, after = _requoted(before, after, self.quoting)
             yield before
             for index, piece in enumerate(self.pieces(sentence)):
-                yield from [None] * bool(index)
+                if index:
+                    yield None
                 yield piece if has_prose(piece.text) else piece.text
             yield after
         yield text[end:]
@@ -99,6 +101,7 @@ def _requoted(before: str, after: str, language: str | None) -> tuple[str, str]:
 def join(parts: Sequence[str | None]) -> str:
     """The parts, with each joint filled as the scripts on its two sides want."""
     joined: list[str] = []
+    parts = [part for part in parts if part != ""]
     for index, part in enumerate(parts):
         if part is None:
             sides = (
@@ -124,9 +127,11 @@ def _at_breaks(text: str, passage: Passage) -> list[str]:
     cuts, depth, end, outside, item_ends = set(), 0, 0, [], []
     for found in MARK.finditer(text):
         kind = passage[found[0]].kind
-        outside += [text[end : found.start()]] * (not depth)
+        if not depth:
+            outside.append(text[end : found.start()])
         depth, end = max(0, depth + (kind == "open") - (kind == "close")), found.end()
-        item_ends += [end] * (kind == "close" and not depth)
+        if kind == "close" and not depth:
+            item_ends.append(end)
         if kind == "break" or (
             kind == "aside" and re.match(r" +[A-Z]", text[end : end + 3]) and text[: found.start()][-1:] == " "
         ):

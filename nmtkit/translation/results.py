@@ -28,11 +28,15 @@ class Alternative:
 class Translation:
     source: str
     nbest: list[Alternative]
-    sentences: list[tuple[Segment, Hypothesis]] = field(repr=False)
+    source_lang: str | None
+    target_lang: str | None
+    model: str | None
+    """Two are joined by a comma. None for text that was in the target language already."""
+    passage: Passage = field(repr=False, compare=False)
+    """The best text with its markup still told apart, for writing into a document."""
+    sentences: Sequence[tuple[Segment, Hypothesis]] = field(default=(), repr=False)
     warnings: list[str] = field(default_factory=list)
     """Reasons to doubt the translation."""
-    passage: Passage | None = field(default=None, repr=False, compare=False)
-    """The best text with its markup still told apart, for writing into a document."""
 
     @property
     def text(self) -> str:

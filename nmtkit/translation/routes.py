@@ -1,87 +1,58 @@
-"""Which models serve a pair of languages when the user names none, and how several work as one."""
+"""Which models lead from one language to another when the user names none."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from itertools import compress
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from nmtkit import files
-from nmtkit.errors import UsageError
+from nmtkit.convert.cache import imported_names
 from nmtkit.runtime import catalogue
+from nmtkit.runtime.catalogue import PIVOT
 from nmtkit.runtime.loading import BUNDLED
 from nmtkit.store.config import CONFIG
-from nmtkit.text.chinese import han_share
-from nmtkit.text.languages import same_language
-from nmtkit.text.passage import Passage
-from nmtkit.translation.results import Translation
 
 BUNDLED_TRANSLATORS = ("general-en-fr", "general-en-zh")
 """Those that serve their directions by default."""
 BEST = "best"
 
-Begin = Callable[[Sequence[str | Passage], int], Iterator[Translation]]
-"""Starts work on some lines, given the number of the first, and returns their results."""
 
-
-class Leg(NamedTuple):
+class Hop(NamedTuple):
     model: str
     source: str
     target: str
 
 
-class Route(NamedTuple):
-    last: Leg
-    before: Leg | None = None
-    """Into English, where no model has the pair."""
-    for_chinese: Leg | None = None
-    """For the lines in Chinese, where no source language was named."""
+@cache
+def bundled_hops() -> list[Hop]:
+    configs = {name: files.read_json(BUNDLED / name / CONFIG) for name in BUNDLED_TRANSLATORS}
+    return [Hop(name, *pair) for name, config in configs.items() for pair in config["directions"]]
 
 
-def choose(source: str | None, target: str | None, best: bool) -> Route:
-    bundled = [leg for leg in bundled_legs() if _fits(source, leg.source) and _fits(target, leg.target)]
-    if bundled and not best:
-        first, *others = (leg._replace(target=target or leg.target) for leg in bundled)
-        return Route(first, for_chinese=next((leg for leg in others if target and leg.source == "zh"), None))
-    target = target or ("fr" if _fits(source, "en") else "en")
-    if not source and same_language(target, "en"):
-        raise UsageError("name the text's own language with -s")
-    *before, last = catalogue.route(source or "en", target)
-    return Route(Leg(last.model, last.source, target), *(Leg(leg.model, leg.source, leg.target) for leg in before))
+def local_hops() -> dict[tuple[str, str], Hop]:
+    """The best model on this machine for each pair. A fetched one is better than a bundled one."""
+    imported = imported_names()
+    fetched = [Hop(own.model, own.source, own.target) for own in catalogue.entries().values() if own.model in imported]
+    return {(hop.source, hop.target): hop for hop in [*bundled_hops(), *fetched]}
 
 
-def bundled_legs() -> Iterator[Leg]:
-    for name in BUNDLED_TRANSLATORS:
-        config = files.read_json(BUNDLED / name / CONFIG)
-        yield from (
-            Leg(name, *pair) for pair in config.get("directions") or [(config["source_lang"], config["target_lang"])]
-        )
+def local_pairs() -> Iterator[tuple[str, str]]:
+    """All that can be served offline, directly or through English."""
+    hops = local_hops()
+    yield from hops
+    sources, targets = [s for s, t in hops if t == PIVOT], [t for s, t in hops if s == PIVOT]
+    yield from ((s, t) for s in sources for t in targets if s != t and (s, t) not in hops)
 
 
-def _fits(asked: str | None, own: str) -> bool:
-    return not asked or same_language(asked, own)
+def is_read_here(language: str) -> bool:
+    return any(source == catalogue.code_of(language) for source, _ in local_hops())
 
 
-def in_turn(first: Begin, second: Begin) -> Begin:
-    def begin(lines: Sequence[str | Passage], number: int) -> Iterator[Translation]:
-        return finish(first(lines, number), number)
-
-    def finish(begun: Iterator[Translation], number: int) -> Iterator[Translation]:
-        middle = list(begun)
-        for earlier, result in zip(middle, second([each.passage or each.text for each in middle], number), strict=True):
-            yield replace(
-                result, source=earlier.source, warnings=list(dict.fromkeys(earlier.warnings + result.warnings))
-            )
-
-    return begin
-
-
-def by_script(chinese: Begin, other: Begin) -> Begin:
-    def begin(lines: Sequence[str | Passage], number: int) -> Iterator[Translation]:
-        is_chinese = [han_share(line if isinstance(line, str) else line.text) > 0.1 for line in lines]
-        begun = [
-            start(list(compress(lines, (each == wanted for each in is_chinese))), number)
-            for wanted, start in ((False, other), (True, chinese))
-        ]
-        return (next(begun[each]) for each in is_chinese)
-
-    return begin
+def choose(source: str, target: str, best: bool) -> list[Hop]:
+    """One model, or two that meet in English. The catalogue fills the gaps, or with `best` every leg."""
+    hops = {} if best else local_hops()
+    start, end = catalogue.code_of(source), catalogue.code_of(target)
+    for pairs in ([(start, end)], [(start, PIVOT), (PIVOT, end)]):
+        if start != end and all(pair in hops for pair in pairs):
+            return [hops[pair] for pair in pairs]
+    listed = catalogue.route(source, target)
+    return [hops.get((own.source, own.target)) or Hop(own.model, own.source, own.target) for own in listed]

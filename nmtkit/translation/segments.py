@@ -9,7 +9,7 @@ from nmtkit.store.folder import ModelFolder
 from nmtkit.text import chinese
 from nmtkit.text.languages import is_traditional
 from nmtkit.text.scripts import scripts_in
-from nmtkit.text.sentences import split_sentences, split_to_fit
+from nmtkit.text.sentences import split_to_fit
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +46,8 @@ class SourceReader:
         self._is_untold = source_prefix is None and bool(self._config.prefixes) and not self.target_lang
         self._is_guessed = source_prefix is None and not any(asked) and len(self._config.directions) > 1
         self._prefix = source_prefix or ("" if self._is_untold or source_prefix == "" else self._find_prefix())
+        if self._prefix and source_prefix is None and f"en-{self.target_lang}" in self._config.prefixes:
+            self.source_lang = self.source_lang or "en"  # as T5's prefixes say
         self.written_lang = target_lang if self.writes_traditional else self.target_lang
         if self._prefix.endswith(("<<", ":")):
             self._prefix += " "
@@ -73,16 +75,6 @@ class SourceReader:
             known = ", ".join(config.prefixes)
             raise UsageError(f"the model has prefixes for {known}, not {source}-{target}; give --source-prefix")
         return prefix
-
-    def segments(self, line: str, whole: bool) -> list[Segment]:
-        """A line's sentences, or with `whole` the line itself; in pieces if that is too long."""
-        # Sentences are found before normalising, which may take away the capitals that mark them.
-        sentences = [line] if whole else split_sentences(" ".join(line.split()), self.source_lang)
-        segments = []
-        for sentence in filter(None, map(self._config.source_normalizer, sentences)):
-            pieces, warnings = self.fitting(sentence)
-            segments += [self.segment(piece, self.foreign_scripts(sentence) + warnings) for piece in pieces]
-        return segments
 
     def fitting(self, sentence: str) -> tuple[list[str], tuple[str, ...]]:
         """The sentence, or its pieces and a warning if it is longer than the model is reliable for."""
@@ -115,14 +107,13 @@ class SourceReader:
         ids = (vocabulary.encode_words if is_spaced else vocabulary.encode)(text)
         return [*self.frame.opening, *ids, vocabulary.specials.eos, *self.frame.closing]
 
-    def segment(self, text: str, warnings: tuple[str, ...] = ()) -> Segment:
+    def segment(self, text: str) -> Segment:
         text = self._config.source_normalizer(text)
         tokens = self._encode(text)
         if len(tokens) > limits.SEQUENCE_TOKENS:
             raise UsageError(f"the source prefix takes a sentence past the limit of {limits.SEQUENCE_TOKENS} tokens")
         max_length = min(round(self._config.length_ratio * len(tokens)) + 10, limits.SEQUENCE_TOKENS - 1)
-        if self._vocabulary.specials.unk in tokens:
-            warnings += (self._unknown(text),)
+        warnings = (self._unknown(text),) if self._vocabulary.specials.unk in tokens else ()
         return Segment(text, tokens, max_length, warnings)
 
     def _unknown(self, text: str) -> str:

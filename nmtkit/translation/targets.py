@@ -1,20 +1,21 @@
 """Between the tokens that a translation model writes and what its user sees."""
 
+from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.runtime.loading import LoadedModel
-from nmtkit.runtime.options import SearchOptions
 from nmtkit.search.base import Hypothesis
-from nmtkit.text import chinese
 from nmtkit.text.vocabulary import ListVocabulary
-from nmtkit.translation.results import Alternative, Attention, Translation
+from nmtkit.translation.results import Alternative, Attention
 from nmtkit.translation.segments import Segment, SourceReader
 
 if TYPE_CHECKING:
     from nmtkit.models.torch_decoder import TorchDecoder
+
+T = TypeVar("T")
 
 
 class TargetWriter:
@@ -30,16 +31,38 @@ class TargetWriter:
             raise NmtkitError(f"line {number + 1}: the target is past the limit of {limits.SEQUENCE_TOKENS} tokens")
         return [*ids[:: self._order], self._vocabulary.specials.eos]
 
-    def translation(
-        self, line: str, searched: list[tuple[Segment, list[Hypothesis]]], options: SearchOptions
-    ) -> Translation:
-        best = [(segment, found[0]) for segment, found in searched]
-        warnings = list(dict.fromkeys(warning for segment, _ in best for warning in segment.warnings))
-        if not options.max_len and any(len(h.tokens) == segment.max_length for segment, h in best):
-            warnings.append("the translation reached its length limit; --max-len raises it")
-        ranks = range(max((len(found) for _, found in searched), default=1))
-        choices = ([(s, found[min(rank, len(found) - 1)]) for s, found in searched] for rank in ranks)
-        return Translation(line, [self._joined(c, options.replace_unk) for c in choices], best, warnings)
+    def in_order(self, items: Sequence[T]) -> Sequence[T]:
+        """From the order of writing to that of reading."""
+        return items[:: self._order]
+
+    def decode(self, tokens: Sequence[int]) -> str:
+        """Bytes could otherwise spell a line break or a tab."""
+        return self._reader.as_written(" ".join(self._vocabulary.decode(tokens).split()))
+
+    def text_of(self, hypothesis: Hypothesis) -> str:
+        return _printable(self.decode(self.in_order(hypothesis.tokens)))
+
+    def token_ends(self, hypothesis: Hypothesis) -> list[int]:
+        """Where each token ends in `text_of`."""
+        tokens = self.in_order(hypothesis.tokens)
+        return [len(self.decode(tokens[: count + 1])) for count in range(len(tokens))]
+
+    def with_unknowns_copied(self, segment: Segment, hypothesis: Hypothesis) -> str:
+        vocabulary, ids = self._vocabulary, self.in_order(hypothesis.tokens)
+        if vocabulary.specials.unk not in ids or not isinstance(vocabulary, ListVocabulary):
+            return self.decode(ids)
+        seen = self.attention(segment, hypothesis)
+        copies = zip(ids, (seen.source[index] for index in seen.weights[:-1, :-1].argmax(axis=1)), strict=True)
+        text = vocabulary.join([copy if i == vocabulary.specials.unk else vocabulary.token(i) for i, copy in copies])
+        return self._reader.as_written(" ".join(text.split()))
+
+    def alternative(self, text: str, hypotheses: list[Hypothesis]) -> Alternative:
+        score, tokens, log_probs = 0.0, list[str](), list[float]()
+        for hypothesis in hypotheses:
+            score += hypothesis.score
+            tokens += self._vocabulary.spell_ids(self.in_order(hypothesis.tokens))
+            log_probs += hypothesis.log_probs
+        return Alternative(text, float(score), tokens, log_probs, hypotheses)
 
     def attention(self, segment: Segment, hypothesis: Hypothesis) -> Attention:
         written = [*hypothesis.tokens, self._vocabulary.specials.eos]
@@ -55,32 +78,15 @@ class TargetWriter:
         target = [self._vocabulary.token(written[row]) for row in rows]
         return Attention(source, target, weights[rows, -len(source) :])
 
-    def alternative(self, text: str, hypotheses: list[Hypothesis]) -> Alternative:
-        score = 0.0
-        tokens: list[str] = []
-        log_probs: list[float] = []
-        for hypothesis in hypotheses:
-            score += hypothesis.score
-            tokens += self._vocabulary.spell_ids(hypothesis.tokens[:: self._order])
-            log_probs += hypothesis.log_probs
-        return Alternative(text, float(score), tokens, log_probs, hypotheses)
-
-    def _joined(self, sentences: list[tuple[Segment, Hypothesis]], replace_unk: bool) -> Alternative:
-        texts = [self._text(segment, hypothesis, replace_unk) for segment, hypothesis in sentences]
-        return self.alternative(chinese.join([text for text in texts if text]), [found for _, found in sentences])
-
-    def _text(self, segment: Segment, hypothesis: Hypothesis, replace_unk: bool) -> str:
-        vocabulary, ids = self._vocabulary, hypothesis.tokens[:: self._order]
-        text, unk = vocabulary.decode(ids), vocabulary.specials.unk
-        if replace_unk and unk in ids and isinstance(vocabulary, ListVocabulary):
-            seen = self.attention(segment, hypothesis)
-            copies = [seen.source[index] for index in seen.weights[:-1, :-1].argmax(axis=1)]
-            pairs = zip(ids, copies, strict=True)
-            text = vocabulary.join([copy if i == unk else vocabulary.token(i) for i, copy in pairs])
-        return self._reader.as_written(" ".join(text.split()))  # bytes could otherwise spell a line break or a tab
-
     @cached_property
     def _inspector(self) -> "TorchDecoder":
         from nmtkit.models.torch_decoder import TorchDecoder
 
         return TorchDecoder(self._model.network(), self._vocabulary.specials)
+
+
+def _printable(text: str) -> str:
+    """Bytes could otherwise spell a control character or a mark."""
+    return (
+        text if text.isprintable() else "".join(c if c.isprintable() or c in "\u200c\u200d" else "\ufffd" for c in text)
+    )

@@ -12,7 +12,7 @@ import numpy as np
 
 from nmtkit.tensors.protocols import Floats
 from nmtkit.text import chinese
-from nmtkit.translation.masking import Masked, Span, pattern_of
+from nmtkit.translation.guard.masking import Masked, Span, pattern_of
 
 _WORD = re.compile(r"[^\W_]+")
 _THRESHOLD = 0.2  # of the largest loss, which a word must pass to belong

@@ -2,23 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from nmtkit.text.chinese import is_han
-from nmtkit.text.languages import same_language
 from nmtkit.text.passage import MARK, Passage
-from nmtkit.translation.checks import Check
+from nmtkit.translation.guard.casing import is_shouted
+from nmtkit.translation.guard.checks import Check
 
 # Names and numbers that models copy, in two styles: where one fails, the other may not.
 _WORDS = ("Zeb Kip Vox Jex Quin Wex Yun Dax Fyn Gip".split(), "ZK XB QV JX KW VZ YB WX BQ DZ".split())  # noqa: SIM905
 _NUMBERS = ("37 48 59 26 63 74 85 92 43 56".split(), "317 428 539 246 653 764 875 982 413 526".split())  # noqa: SIM905
 MOST_STAND_INS = 10
-_WORD = re.compile(r"[^\W\d_]{2,}")
-_LATER_WORD = re.compile(rf"(?<=[^\w'’]){_WORD.pattern}\b")
-_STEM = 4
-_SHORT_WORDS = 3
 
 
 class Span(NamedTuple):
@@ -43,12 +39,6 @@ class Masked:
     """In the order that they open."""
     glued: dict[str, tuple[bool, bool]] = field(default_factory=dict)
     """Whether a stand-in was parted from a word on its left, and on its right."""
-    is_shouted: bool = False
-    was_lowercase: bool = False
-    was_capitalised: bool = False
-    was_unfinished: bool = False
-    truecased: Collection[str] = ()
-    """The stems of words that were given capitals. Their copies and cognates lose them again."""
 
     def failed_checks(self, written: str) -> list[Check]:
         wanted = Counter(check.pattern for check in self.checks)
@@ -71,15 +61,7 @@ class Masked:
         order = [found[stand_in] for stand_in in self.positional]
         return all(len(places) == 1 for places in found.values()) and order == sorted(order)
 
-    def restore(self, written: str, target_lang: str | None) -> str:
-        if self.was_unfinished:
-            written = re.sub(rf"\s*[.!。！](?=(?:{MARK.pattern})*$)", "", written)
-        if not (target_lang and same_language(target_lang, "de")):  # German nouns need their capitals
-            written = self._without_given_capitals(written)
-        if self.was_capitalised:
-            written = written[:1].upper() + written[1:]
-        if self.is_shouted:
-            written = written.upper()
+    def restore(self, written: str) -> str:
         if not self.stand_ins:
             return written
         names = {stand_in.lower(): stand_in for stand_in in self.stand_ins}
@@ -91,23 +73,10 @@ class Masked:
             pattern, lambda found: self.stand_ins[names[found[0].strip().lower()]], written, flags=re.I | re.A
         )
 
-    def _without_given_capitals(self, written: str) -> str:
-        if self.truecased:
-            written = _WORD.sub(lambda w: w[0].lower() if w[0][:_STEM] in self.truecased else w[0], written)
-        first = re.match(r"[^\W\d_]+", written)
-        # English I, acronyms and copied names keep their capitals.
-        if self.was_lowercase and first and first[0][1:] == first[0][1:].lower() and first[0] != "I":
-            return written if first[0] in self.text[1:] else written[0].lower() + written[1:]
-        return written
-
 
 def pattern_of(stand_in: str) -> re.Pattern[str]:
     edge = r"\d" if stand_in.isdigit() else "[A-Za-zÀ-ɏ]"
     return re.compile(f"(?<!{edge}){stand_in}(?!{edge})", re.IGNORECASE | re.ASCII)
-
-
-def is_shouted(text: str) -> bool:
-    return text.isupper() and sum(map(str.isupper, text)) > 1 and not any(map(is_han, text))
 
 
 def mask(
@@ -117,12 +86,13 @@ def mask(
 
     A check that has failed gets a stand-in, except that a term is first tried in the target language.
     """
-    masked, unclosed = Masked(is_shouted=is_shouted(text)), dict[str, int]()
+    masked, unclosed = Masked(), dict[str, int]()
+    shouted = is_shouted(text)
     pools = {"word": _unused(_WORDS[style % 2], text), "number": _unused(_NUMBERS[style % 2], text)}
     position = 0
 
     def copy_up_to(end: int) -> None:
-        masked.text += text[position:end].lower() if masked.is_shouted else text[position:end]
+        masked.text += text[position:end].lower() if shouted else text[position:end]
 
     for start, end, check in sorted(
         [*((c.start, c.end, c) for c in checks), *((*m.span(), None) for m in MARK.finditer(text))],
@@ -134,11 +104,7 @@ def mask(
         if check and failures.get(check, 0) <= check.is_term:
             masked.checks.append(check)
             masked.text += (
-                check.literal
-                if check in failures
-                else text[start:end].lower()
-                if masked.is_shouted
-                else text[start:end]
+                check.literal if check in failures else text[start:end].lower() if shouted else text[start:end]
             )
         elif kind in pools:
             if not (stand_in := next(pools[kind], None)) or len(masked.stand_ins) == MOST_STAND_INS:
@@ -164,34 +130,6 @@ def mask(
             masked.text += space * (not text[end : end + 1].isspace())
     copy_up_to(len(text))
     return masked
-
-
-def present(masked: Masked, in_lowercase: bool) -> None:
-    """Make it look like the sentences that cased models are trained on, keeping every offset."""
-    text = masked.text
-    if masked.is_shouted or text.islower():
-        text = (
-            re.sub(r"\bi(?=\b[ '])(?![.)])", "I", text)
-            if re.search(r"\bi(?: am| have| was| do|'[mdvl])", text)
-            else text
-        )
-    if in_lowercase:
-        masked.was_capitalised, masked.text = text[0].isupper(), text[0].lower() + text[1:]
-        return
-    if text[:1].islower() and len(text[0].upper()) == 1 and text.split()[0].islower():
-        masked.was_lowercase, text = not masked.is_shouted, text[0].upper() + text[1:]
-    is_fragment = masked.was_lowercase or masked.is_shouted or len(text.split()) <= _SHORT_WORDS
-    if is_fragment and text[-1:].isalnum() and not any(map(is_han, text)):
-        masked.was_unfinished, text = True, text + "."
-    masked.text = text
-
-
-def truecase(masked: Masked, likeliest_case: Callable[[str], str]) -> None:
-    """Give names their capitals back, keeping every offset, or the model would translate them as words."""
-    words = [word for word in dict.fromkeys(_LATER_WORD.findall(masked.text)) if word.islower()]
-    cased = {word: own for word in words if (own := likeliest_case(word)) != word and own.lower() == word}
-    masked.text = _LATER_WORD.sub(lambda found: cased.get(found[0], found[0]), masked.text)
-    masked.truecased = {word[:_STEM] for word in cased.values()}
 
 
 def _unused(stand_ins: list[str], text: str) -> Iterator[str]:

@@ -1,15 +1,13 @@
-"""What a translation must keep of its source, and signs that a model has gone wrong."""
+"""What a translation must keep of its source."""
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise, starmap
-from operator import eq
 from typing import NamedTuple
 
 from nmtkit.search.constraints import whole_words
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.passage import Kind
-from nmtkit.translation.restating import restate
+from nmtkit.translation.guard.restating import restate
 
 _NUMBER = re.compile(r"(?P<sign>(?<![^\s(=:])(?<!\d )[-−+])?(?P<digits>[0-9]+(?:[.,][0-9]+)*)")
 _AFTERNOON = re.compile(r"(?:[:.]\d\d)? ?p\.?m\b", re.IGNORECASE)
@@ -26,10 +24,6 @@ _SYMBOL = re.compile(r"[$€£¥%]|(?<!\S)[=+<>*|#@~^]+(?!\S)")
 _MAY_NEED_CHECKS = re.compile(r"[0-9０-９$€£¥%=+<>*|#@~^]")
 _NARROW_DIGITS = str.maketrans("０１２３４５６７８９％", "0123456789%")
 _LONGEST_FIGURE = 80
-_LOOP = re.compile(r"(\S.{0,60}?\s*?)\1{2,}")
-_LONG_WORD = 20  # bytes
-_SHORTEST_SHARE = 0.4
-_JUDGED_FROM = 40  # bytes
 
 Languages = tuple[str | None, str | None]
 
@@ -64,7 +58,8 @@ def _figures(text: str, languages: Languages) -> Iterator[Check]:
         if not found["sign"] and (other := restate(text[start : start + _LONGEST_FIGURE], *languages)):
             end = start + other.length
             kind: Kind = "word" if other.literal.isalpha() else "number"
-            yield from [Check(start, end, other.pattern, kind, other.literal)] * bool(other.pattern)
+            if other.pattern:
+                yield Check(start, end, other.pattern, kind, other.literal)
             continue
         first, *groups = re.split("[.,]", found["digits"])
         if len(first) < 3 and _AFTERNOON.match(text, found.start("digits") + len(first)):
@@ -84,37 +79,3 @@ def _figures(text: str, languages: Languages) -> Iterator[Check]:
     for found in _SYMBOL.finditer(text):
         spelt = f"|(?i:{_SPELT[found[0]]})" if found[0] in _SPELT else ""
         yield Check(*found.span(), re.escape(found[0]) + spelt, "word", found[0])
-
-
-def loops(translation: str, source: str) -> bool:
-    """Whether something comes three times running, with no such repeat in the source."""
-    return _may_repeat(translation) and _has_repeats(translation) and not _has_repeats(source)
-
-
-def _may_repeat(text: str) -> bool:
-    """Spares most sentences the slow search. A loop doubles a word, repeats a pair of them, or makes a long one."""
-    words = text.lower().encode().split()
-    pairs = list(pairwise(words))
-    return len(set(pairs)) < len(pairs) or any(starmap(eq, pairs)) or max(map(len, words), default=0) >= _LONG_WORD
-
-
-def _has_repeats(text: str) -> bool:
-    found = _LOOP.finditer(text.lower() + " ")
-    return any(len(each[0].encode()) > 5 and any(map(str.isalpha, each[1])) for each in found)
-
-
-def without_loops(text: str) -> str:
-    return _LOOP.sub(
-        lambda found: found[1] if len(found[0].encode()) > 5 and any(map(str.isalpha, found[1])) else found[0],
-        text + " ",
-    ).strip()
-
-
-def is_far_too_short(translation: str, source: str) -> bool:
-    """In bytes, which compare well enough across scripts."""
-    size = len(source.encode())
-    return size >= _JUDGED_FROM and len(translation.encode()) < _SHORTEST_SHARE * size
-
-
-def is_far_too_long(translation: str, source: str) -> bool:
-    return len(translation.encode()) > 3 * len(source.encode()) + 16

@@ -1,0 +1,114 @@
+"""The guard's steps. None of them changes what it is given."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nmtkit.search.base import Hypothesis
+from nmtkit.text.chinese import is_han
+from nmtkit.text.glossary import Glossary
+from nmtkit.text.passage import Passage
+from nmtkit.translation import layout
+from nmtkit.translation.guard import alignment, casing, masking, symptoms
+from nmtkit.translation.guard.alphabet import Alphabet
+from nmtkit.translation.guard.attempts import Attempt, Shown
+from nmtkit.translation.guard.checks import find_checks
+from nmtkit.translation.guard.copying import mark_copies
+from nmtkit.translation.layout import Sentence, Splitter
+from nmtkit.translation.lines import Found, Line, Outcome
+from nmtkit.translation.searching import CUT_SHORT, Searcher
+
+_MOST_SPANS = 24
+
+
+@dataclass(frozen=True)
+class Guard:
+    searcher: Searcher
+    alphabet: Alphabet
+    glossary: Glossary
+
+    def split(self, passage: Passage) -> Line:
+        """Mark what must be copied, and find the sentences."""
+        marked = mark_copies(Passage(passage.text, list(passage.marks)), self.alphabet)
+        parts = self._splitter.split(marked) if passage.text.strip(" ") else []
+        return Line(marked, parts, self.searcher.reader.foreign_scripts(passage.text))
+
+    def find(self, text: str, passage: Passage, identity: tuple[int, ...]) -> Attempt:
+        """What the model may translate itself, but must not lose."""
+        reader = self.searcher.reader
+        text = text if text.isascii() else text.translate(self.alphabet.plain_spellings)
+        return Attempt(
+            text, passage, identity, find_checks(text, self.glossary, (reader.source_lang, reader.target_lang))
+        )
+
+    def protect(self, attempt: Attempt) -> Shown | None:
+        """None if no stand-ins will do."""
+        masked = masking.mask(attempt.text, attempt.passage, attempt.checks, Counter(attempt.failures), attempt.style)
+        if masked is None or len(masked.spans) > _MOST_SPANS or attempt.style > 1:
+            return None
+        has_terms = any(check.is_term for check in masked.checks)
+        text, typed = casing.present(masked.text, attempt.text, self.alphabet, may_truecase=not has_terms)
+        if attempt.was_echoed:
+            text, typed = text + "。", typed._replace(was_unfinished=True)
+        masked.text = text
+        return Shown(text.lower() if self.alphabet.is_lowercase else text, masked, typed)
+
+    def restore(self, attempt: Attempt, shown: Shown, found: Found, is_last: bool) -> Outcome | Attempt:
+        """The sound hypotheses if the best is one, or else the next thing to try."""
+        source, searcher = shown.masked.text, self.searcher
+        written = [layout.with_matching_quotes(searcher.writer.text_of(each)) for each in found.hypotheses]
+        is_cut = searcher.is_cut_short(found)
+        runs_on = is_cut or symptoms.loops(written[0], source) or symptoms.is_far_too_long(written[0], source)
+        runs_on, is_broken = runs_on and searcher.chooses_length, "\ufffd" in written[0] or not written[0]
+        if (runs_on or is_broken) and not (attempt.is_strict or is_last):
+            return attempt._replace(is_strict=True)
+        if written[0] == source and not is_last and self._must_change(source):
+            return attempt._replace(was_echoed=True)
+        texts, hypotheses = [], []
+        for text, hypothesis in zip(written, found.hypotheses, strict=True):
+            failed, is_whole = shown.masked.failed_checks(text), shown.masked.has_its_stand_ins(text)
+            marked = self._with_spans(shown.masked, text, hypothesis) if is_whole and not failed else None
+            if marked is not None:
+                texts.append(self._finished(shown, marked, runs_on or bool(hypotheses)))
+                hypotheses.append(hypothesis)
+            elif not texts:
+                style = attempt.style if is_whole and failed else attempt.style + 1
+                return attempt._replace(failures=[*attempt.failures, *failed], style=style)
+        warnings = [*found.segment.warnings, CUT_SHORT] if is_cut else [*found.segment.warnings]
+        if not written[0] or symptoms.is_far_too_short(written[0], source):
+            warnings.append("the translation is far shorter than its source")
+        elif runs_on and not is_cut:
+            warnings.append("the translation repeats itself, or is far longer than its source")
+        return Outcome(texts, [Found(found.segment, hypotheses)], warnings)
+
+    @cached_property
+    def _splitter(self) -> Splitter:
+        reader = self.searcher.reader
+
+        def pieces(text: str) -> list[Sentence]:
+            texts, warnings = reader.fitting(text)
+            return [Sentence(piece, warnings) for piece in texts]
+
+        quoting = reader.target_lang if self.alphabet.is_cased else None
+        return Splitter(reader.source_lang, not self.searcher.options.keeps_lines_whole, pieces, quoting)
+
+    def _must_change(self, text: str) -> bool:
+        """A word in Latin letters may be the same in both languages, or a name, so its echo stands."""
+        return self.searcher.reader.target_lang == "en" and all(map(is_han, text))
+
+    def _finished(self, shown: Shown, text: str, may_loop: bool) -> str:
+        text, masked = text.replace("\ufffd", ""), shown.masked
+        if may_loop and self.searcher.chooses_length and symptoms.loops(text, masked.text):
+            shorter = symptoms.without_loops(text)
+            text = shorter if masked.has_its_stand_ins(shorter) and not masked.failed_checks(shorter) else text
+        return masked.restore(shown.casing.restore(text, masked.text, self.searcher.reader.target_lang))
+
+    def _with_spans(self, masked: masking.Masked, written: str, hypothesis: Hypothesis) -> str | None:
+        if not masked.spans:
+            return written
+        sources = [masked.text, *(alignment.without(masked, span) for span in masked.spans)]
+        whole, *others = np.array(self.searcher.score(sources, hypothesis))
+        ends = self.searcher.writer.token_ends(hypothesis)
+        return alignment.place_spans(masked, written, ends, [whole - other for other in others])
