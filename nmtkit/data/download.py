@@ -1,9 +1,10 @@
 """Fetching public corpora from their publishers."""
 
+import filecmp
+import hashlib
 import logging
 import re
 import shutil
-import time
 import zipfile
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -19,7 +20,7 @@ from nmtkit.host.cache import cache_folder
 log = logging.getLogger(__name__)
 
 _UNPACKED_BYTES = 8 << 30
-_RETRIES = 6
+_NOTES = ("_about.txt", "readme.txt")  # many archives have one, so the first stays
 _MULTI30K = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1"
 _POETRY = "https://raw.githubusercontent.com/chinese-poetry/chinese-poetry/99ebbef7e1345c0985c44b9fd96a3f9e776f117b"
 
@@ -114,35 +115,10 @@ def download(name: str, destdir: files.PathLike, mirror: str | None = None) -> l
 
 
 def _fetch(url: str, checksum: str | None) -> Path:
-    import pooch
+    from nmtkit.files.fetching import fetch
 
-    pooch.get_logger().setLevel(logging.ERROR)
-    # ManyThings refuses clients that do not name themselves as a browser would.
-    headers = {"User-Agent": "Mozilla/5.0 (compatible; nmtkit)"}
-    downloader = pooch.HTTPDownloader(progressbar=progress.wanted(), chunk_size=1 << 16, headers=headers, timeout=60)
-    attempt = 0
-    while True:
-        try:
-            return Path(pooch.retrieve(url, checksum, path=cache_folder() / "downloads", downloader=downloader))
-        except ValueError as error:
-            raise NmtkitError(f"{url}: {'the checksum does not match' if 'hash' in str(error) else error}") from error
-        except OSError as error:
-            if attempt == _RETRIES or (seconds := _wait_before_retry(error, attempt)) is None:
-                raise NmtkitError(f"cannot download {url}: {error}; the same command goes on from here") from error
-            log.info(f"{url} failed; trying again in {seconds} s")
-            time.sleep(seconds)
-            attempt += 1
-
-
-def _wait_before_retry(error: OSError, attempt: int) -> int | None:
-    """None for a failure that will not pass. A host that cannot be reached gets only two more tries."""
-    import requests
-
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        asked = error.response.headers.get("Retry-After", "")
-        is_passing = error.response.status_code in (408, 429, 500, 502, 503, 504)
-        return None if not is_passing else min(int(asked), 300) if asked.isdecimal() else 1 << attempt
-    return 1 << attempt if isinstance(error, requests.RequestException) and attempt < 2 else None
+    key = hashlib.md5(url.encode(), usedforsecurity=False).hexdigest()
+    return fetch(url, cache_folder() / "downloads" / f"{key}-{url.rsplit('/', 1)[1]}", checksum)
 
 
 def _unpack(archive_path: Path, destination: Path, url: str) -> list[Path]:
@@ -155,6 +131,8 @@ def _unpack(archive_path: Path, destination: Path, url: str) -> list[Path]:
                 raise zipfile.BadZipFile(f"it holds over {_UNPACKED_BYTES >> 30} GB, or two files of one name")
             placed = []
             for member, name in wanted.items():
+                if name.lower() in _NOTES and (destination / name).exists():
+                    continue
                 with archive.open(member) as file:
                     placed.append(_place(file, destination / name))
             return placed
@@ -167,11 +145,6 @@ def _place(content: IO[bytes], path: Path) -> Path:
     with atomic.atomic_file(path) as scratch:
         with scratch.open("wb") as file:
             shutil.copyfileobj(content, file)
-        # Archives of different languages each have their own _about.txt.
-        if (
-            path.exists()
-            and path.name.lower() not in ("_about.txt", "readme.txt")
-            and files.digest([path]) != files.digest([scratch])
-        ):
+        if path.exists() and not filecmp.cmp(path, scratch, shallow=False):
             raise NmtkitError(f"{path} exists and differs from the download; move it, or use another --destdir")
     return path
