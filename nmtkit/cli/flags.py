@@ -40,6 +40,12 @@ class StrictCommand(TyperCommand):
                 log.warning(f"{parameter.opts[0]} was given {count} times, and only the last counts")
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: Any) -> Any:
+        from nmtkit.files import safety
+
+        with safety.command_run():
+            return super().invoke(ctx)
+
     def _with_empty_values(self, args: list[str]) -> list[str]:
         """A flag whose metavar is in brackets may go without its value."""
         optional = {flag for own in self.params if (own.metavar or "").startswith("[") for flag in own.opts}

@@ -37,10 +37,10 @@ def command(
     import numpy as np
 
     from nmtkit import files
-    from nmtkit.files import atomic, plots
+    from nmtkit.files import plots, safety
 
-    atomic.require_writable(predictions)
-    plots.require_drawable(confusion_plot)
+    safety.name_outputs(predictions)
+    plots.name_picture(confusion_plot)
     evaluation = common.open_classifier(model, prompt, label_words, runtime).evaluate(file, encoding, **table)
     output.emit(
         [output.to_json(_record(evaluation, mistakes)) if output_format == "json" else _report(evaluation, mistakes)]

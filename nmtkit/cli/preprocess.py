@@ -44,7 +44,7 @@ def command(
     from nmtkit.files import plots
     from nmtkit.preparation.steps import preprocess
 
-    plots.require_drawable(length_plot)
+    plots.name_picture(length_plot)
     summary = preprocess(train, destdir, valid, test, **options)
     _report(summary)
     if length_plot:

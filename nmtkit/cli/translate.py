@@ -64,7 +64,7 @@ def command(
     """
     from nmtkit import files
     from nmtkit.documents import formats
-    from nmtkit.files import atomic, plots
+    from nmtkit.files import plots, safety
     from nmtkit.host import progress
     from nmtkit.inputs import limits, settings
     from nmtkit.translation.translator import Translator
@@ -80,14 +80,12 @@ def command(
         raise UsageError(f"--format, --nbest, --raw and attention are for lines, not {kind}")
     if columns and kind == "lines":
         raise UsageError("--column needs --input-format csv or tsv, and plain output")
-    if destination not in (None, "-") and Path(destination).resolve() == Path(file).resolve():
-        raise UsageError(f"-o {destination} would replace the original")
     if text is not None and file != "-":
         raise UsageError("give either a file or --text")
     if text and files.NOT_TEXT.search(text):
         raise UsageError("--text is not valid UTF-8")
-    atomic.require_writable(destination)
-    plots.require_drawable(attention_plot)
+    safety.name_outputs(destination)
+    plots.name_picture(attention_plot)
     translator = Translator(model, source_prefix=source_prefix, helper_model=helper_model, **languages, **runtime)
     if glossary_file:
         from nmtkit.data.parallel import read_glossary

@@ -31,7 +31,7 @@ def command(
 
     if analogy and len(words) != 3:
         raise UsageError("--analogy takes three words: A is to B as C is to what?")
-    plots.require_drawable(plot)
+    plots.name_picture(plot)
     vectors, shown = load_vectors(source, encoding), list[str]()
     if analogy:
         words = [words[1], "-", words[0], "+", words[2]]

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from pathlib import Path
 
+from nmtkit.files import safety
 from nmtkit.host.cache import cache_folder
 
 log = logging.getLogger(__name__)
@@ -16,6 +17,9 @@ def cached_import(name: str, licence: str = "") -> Path:
     """Imports on first use. A folder is imported again once it changes, and NAME@main once the hub's has."""
     key, models = name.partition("@")[0].replace("/", "--"), cache_folder() / "models"
     if (source := Path(name)).is_dir():
+        for part in source.iterdir():
+            if part.suffix in (".json", ".safetensors", ".bin", ".spm", ".model") or part.name == "vocab.txt":
+                safety.require_not_output(part)  # it is the model, even if its import is what is read
         stamps = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in source.resolve().iterdir() if p.is_file()]
         key = "folder-" + hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()[:20]
     revision = "" if source.is_dir() else name.partition("@")[2]

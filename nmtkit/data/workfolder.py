@@ -48,6 +48,8 @@ class Corpus:
 class WorkFolder:
     path: Path
     corpus: Corpus
+    written: dict[str, str] | None = None
+    """The hash of each file as `preprocess` left it. Early releases recorded none."""
 
     @classmethod
     def open(cls, path: files.PathLike) -> "WorkFolder":
@@ -55,13 +57,29 @@ class WorkFolder:
         record = Path(path) / RECORD
         if not record.is_file():
             raise NmtkitError(f"{path} is not a work folder; make one with `nmtkit preprocess`")
+        fields = files.read_versioned(record, FORMAT)
+        written = fields.pop("written", None)
         try:
-            return cls(Path(path), settings.create(Corpus, files.read_versioned(record, FORMAT)))
+            return cls(Path(path), settings.create(Corpus, fields), written if isinstance(written, dict) else None)
         except UsageError as error:
             raise NmtkitError(f"{record}: {error}") from error
 
     def save(self) -> None:
-        files.write_json(self.path / RECORD, {"format": FORMAT, **asdict(self.corpus)})
+        written = {path.name: files.digest([path]) for path in self.text_files()}
+        files.write_json(self.path / RECORD, {"format": FORMAT, **asdict(self.corpus), "written": written})
+
+    def text_files(self) -> list[Path]:
+        paths = [*(path for split in SPLITS for path in self.all_files(split)), self.path / DROPPED]
+        return [path for path in paths if path.is_file()]
+
+    def own_files(self) -> list[Path]:
+        """Those that `preprocess` wrote, as opposed to those that the user has added or changed."""
+        if self.written is not None:
+            return [path for path in self.text_files() if self.written.get(path.name) == files.digest([path])]
+        # Only a test set was optional. One that came later has a later status change, even if it was moved here.
+        made = (self.path / RECORD).stat().st_ctime_ns
+        has_own_test = all(path.is_file() and path.stat().st_ctime_ns <= made for path in self.files("test"))
+        return [path for path in self.text_files() if has_own_test or path not in self.files("test")]
 
     def files(self, split: str) -> list[Path]:
         return [self.path / f"{split}.{column}" for column in self.corpus.columns]
@@ -71,7 +89,7 @@ class WorkFolder:
         return [*self.files(split), self.path / "train.weight"] if has_weights else self.files(split)
 
     def splits(self) -> list[str]:
-        return [split for split in SPLITS if split == "train" or self.files(split)[0].exists()]
+        return [split for split in SPLITS if split == "train" or all(map(Path.exists, self.files(split)))]
 
     def examples(self, split: str) -> Iterator[Example]:
         return files.read_aligned(self.files(split)) if split in self.splits() else iter(())

@@ -24,37 +24,25 @@ def naming_failures(path: PathLike) -> Iterator[None]:
         raise NmtkitError(f"cannot write {path}: {error.strerror or error}") from error
 
 
-def require_writable(*paths: PathLike | None) -> None:
-    """For an output that is written only after long work."""
-    for path in filter(None, paths):
-        nearest = next(each for each in (Path(path), *Path(path).absolute().parents) if each.exists())
-        if nearest.is_dir() == (nearest == Path(path)) or not os.access(nearest, os.W_OK):
-            cause = "it is a folder" if Path(path).is_dir() else f"{nearest} is not a folder that can be written to"
-            raise NmtkitError(f"cannot write {path}: {cause}")
-
-
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[Path]:
     """A scratch path whose content becomes that of `path` once the block succeeds. Links and pipes stay."""
-    with naming_failures(path):
-        if _is_stream(Path(path)):
-            with tempfile.NamedTemporaryFile() as held:
-                yield Path(held.name)
-                with open(held.name, "rb") as content, open(path, "ab") as stream:
-                    shutil.copyfileobj(content, stream)
-            return
-        target = Path(os.path.realpath(path))
-        scratch = target.with_name(_SCRATCH + target.name[:80])
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield scratch
-            with scratch.open("rb+") as file:
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, scratch)
-            scratch.replace(target)
-        finally:
-            scratch.unlink(missing_ok=True)
+    if _is_stream(Path(path)):
+        with naming_failures(path), tempfile.NamedTemporaryFile() as held:
+            yield Path(held.name)
+            with open(held.name, "rb") as content, open(path, "ab") as stream:
+                shutil.copyfileobj(content, stream)
+        return
+    target = Path(os.path.realpath(path))
+    with scratch_folder(target.parent) as folder, naming_failures(path):
+        scratch = folder / target.name
+        scratch.touch(0o600 if target.exists() else 0o666)
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
 
 
 def _is_stream(path: Path) -> bool:
@@ -67,18 +55,20 @@ def _is_stream(path: Path) -> bool:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """An empty folder. Its lock dies with its process, by which the next run knows what a kill left behind."""
+    """Empty and private. Its lock dies with its process, by which the next run knows what a kill left behind."""
     import filelock
 
     with naming_failures(parent):
         parent.mkdir(parents=True, exist_ok=True)
-        for lock in parent.glob(f"{_SCRATCH}*/{_LOCK}"):
-            with suppress(filelock.Timeout, OSError), filelock.FileLock(lock, blocking=False):
-                shutil.rmtree(lock.parent)
+        for other in parent.glob(f"{_SCRATCH}*"):
+            with suppress(filelock.Timeout, OSError):
+                if (other / _LOCK).exists() and (other / "new").exists():  # without it, its maker is about to lock it
+                    with filelock.FileLock(other / _LOCK, mode=0o600, blocking=False):
+                        shutil.rmtree(other)
         outer = Path(tempfile.mkdtemp(prefix=_SCRATCH, dir=parent))
         try:
-            with filelock.FileLock(outer / _LOCK):
-                (outer / "new").mkdir()
+            with filelock.FileLock(outer / _LOCK, mode=0o600):
+                (outer / "new").mkdir(0o700)
                 yield outer / "new"
         finally:
             shutil.rmtree(outer, ignore_errors=True)
@@ -90,22 +80,24 @@ def is_vacant(path: Path) -> bool:
 
 
 @contextmanager
-def atomic_folder(path: Path) -> Iterator[Path]:
-    """A scratch folder that takes the place of the folder `path` once the block succeeds."""
+def atomic_folder(path: Path, outgoing: Iterable[str] = ()) -> Iterator[Path]:
+    """A scratch folder whose files go into `path` once the block succeeds, in place of those that match `outgoing`.
+
+    A folder that exists stays, with all else that it holds.
+    """
     path = Path(os.path.realpath(path))
-    is_filled = path.exists() and is_vacant(path)  # in place, as it may be a mount point
-    with scratch_folder(path if is_filled else path.parent) as scratch:
-        draft = scratch if is_filled else scratch / path.name
-        draft.mkdir(exist_ok=True)
+    with scratch_folder(path if path.exists() else path.parent) as scratch:
+        draft = scratch / "draft"
+        draft.mkdir()
         yield draft
         if path.exists():
-            publish(scratch, path if is_filled else path.parent)
+            publish(draft, path, [old.name for pattern in outgoing for old in path.glob(pattern)])
         else:
             draft.rename(path)
 
 
 def publish(staged: Path, destination: Path, outgoing: Iterable[str] = ()) -> None:
-    """Move all that `staged` holds into `destination`, and delete the names in `outgoing`, as one step.
+    """Move the files of `staged` into `destination`, and delete the names in `outgoing`, as one step.
 
     The step is a rename. If a kill comes after it, `finish_publishing` does the rest.
     """
@@ -124,7 +116,5 @@ def finish_publishing(destination: Path) -> None:
         for marker in (incoming / _OUTGOING).glob("*"):
             (destination / marker.name).unlink(missing_ok=True)
         for entry in sorted(set(incoming.iterdir()) - {incoming / _OUTGOING}):
-            if entry.is_dir():
-                shutil.rmtree(destination / entry.name, ignore_errors=True)
             entry.replace(destination / entry.name)
         shutil.rmtree(incoming)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 from nmtkit.errors import UsageError, excerpt
-from nmtkit.files import atomic
+from nmtkit.files import atomic, safety
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _LARGEST_INCHES, _MOST_CELLS = 40, 600
+_MARK = "Drawn by nmtkit"
+_MARKING: dict[str, dict[str, Any]] = {
+    **{kind: {"metadata": {"Creator": _MARK}} for kind in ("png", "svg", "pdf", "ps", "eps")},
+    **{kind: {"pil_kwargs": {"comment": _MARK}} for kind in ("jpg", "jpeg")},
+}
 
 
 def loss_curve(curves: Mapping[str, Sequence[tuple[float, float]]], path: Path) -> None:
@@ -58,14 +63,14 @@ def word_map(words: Sequence[str], points: NDArray[Any], path: Path) -> None:
     _save(figure, path)
 
 
-def require_drawable(path: Path | None) -> None:
-    """So that a wrong name is refused before the work that leads to the picture."""
+def name_picture(path: Path | None) -> None:
+    """An output that the user named. A wrong name is refused before the work that leads to the picture."""
     if path:
         from matplotlib.backend_bases import FigureCanvasBase
 
         if _kind(path) not in FigureCanvasBase.get_supported_filetypes():
             raise UsageError(f"cannot draw {path}: use an extension such as .png, .svg or .pdf")
-        atomic.require_writable(path)
+        safety.name_outputs(path)
 
 
 def _kind(path: Path) -> str:
@@ -117,7 +122,9 @@ def _fonts_for(text: str) -> list[str]:
 
 
 def _save(figure: "Figure", path: Path) -> None:
-    require_drawable(path)
+    if path.exists() and not safety.is_named(path) and not (path.is_file() and _MARK.encode() in path.read_bytes()):
+        log.warning(f"{path} lacks nmtkit's mark, so it is left as it is; move it to have it drawn")
+        return
     with atomic.atomic_file(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # said once already
-        figure.savefig(scratch, format=_kind(path), dpi=120)
+        figure.savefig(scratch, format=_kind(path), dpi=120, **_MARKING.get(_kind(path), {}))

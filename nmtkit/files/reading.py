@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.files.atomic import PathLike
+from nmtkit.files.safety import require_not_output
 from nmtkit.inputs import limits
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or a byte that did not decode
@@ -34,13 +35,19 @@ def content_suffix(path: PathLike) -> str:
     return Path(str(path).lower().removesuffix(".gz")).suffix
 
 
+def is_gzip(path: PathLike) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
 def open_binary(path: PathLike) -> IO[bytes]:
     if str(path) == "-":
         if sys.stdin is None:
             raise NmtkitError("cannot read stdin: it is closed")
+        require_not_output(sys.stdin.fileno())
         return open(sys.stdin.fileno(), "rb", closefd=False)
+    require_not_output(path)
     try:
-        return cast(IO[bytes], (gzip.open if str(path).lower().endswith(".gz") else open)(path, "rb"))
+        return cast(IO[bytes], (gzip.open if is_gzip(path) else open)(path, "rb"))
     except OSError as error:
         raise NmtkitError(f"cannot read {path}: {error.strerror}") from error
 
@@ -174,6 +181,7 @@ def strip_version(record: Any, version: int, path: Path) -> dict[str, Any]:
 
 def read_array(path: Path, dtype: str) -> NDArray[Any]:
     """A flat, non-empty `.npy` array."""
+    require_not_output(path)
     try:
         array = np.load(path, mmap_mode="r", allow_pickle=False)
         if array.dtype != dtype or array.ndim != 1 or not len(array):

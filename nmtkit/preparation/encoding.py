@@ -12,9 +12,9 @@ from pathlib import Path
 from nmtkit import files
 from nmtkit.data import shards
 from nmtkit.data.shards import Manifest, ShardSet, Split
-from nmtkit.data.workfolder import Example, WorkFolder
+from nmtkit.data.workfolder import SPLITS, Example, WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.files import atomic
+from nmtkit.files import atomic, safety
 from nmtkit.inputs import limits, settings
 from nmtkit.preparation.augmentation import Augmenter
 from nmtkit.preparation.binarizing import SplitWriter
@@ -24,7 +24,7 @@ from nmtkit.tasks.framed import FramedTranslation
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.normalize import Normalizer
 from nmtkit.text.options import VocabularyOptions
-from nmtkit.text.vocabulary import Vocabularies, Vocabulary
+from nmtkit.text.vocabulary import VOCABULARY_FILES, Vocabularies, Vocabulary
 from nmtkit.text.vocabulary_learning import learn_vocabulary
 
 log = logging.getLogger(__name__)
@@ -33,6 +33,7 @@ FORMAT = 1
 SHARD_BYTES = 24 << 20
 """Text in one shard; training holds two."""
 _ORIGIN = "origin.json"
+_SHARD_FILES = [f"{split}.{'[0-9]' * 5}.npz" for split in SPLITS]
 _AUGMENTER_BYTES = 5 << 20
 
 
@@ -70,7 +71,7 @@ class Encoding:
         return self.root / "vocab"
 
     def origin(self) -> Origin | None:
-        atomic.finish_publishing(self.root)
+        atomic.finish_publishing(self.vocabulary_folder)
         path = self.vocabulary_folder / _ORIGIN
         return settings.create(Origin, files.read_versioned(path, FORMAT)) if path.exists() else None
 
@@ -98,9 +99,9 @@ class Encoding:
     def adopt(self, vocabularies: Vocabularies, chosen: bool, options: VocabularyOptions | None = None) -> None:
         origin = Origin(self.work.digest("train"), options, chosen)
         folder = self.vocabulary_folder
-        if folder.exists() and self.origin() is None:
-            raise NmtkitError(f"{folder} was not made by nmtkit and is in the way")
-        with atomic.atomic_folder(folder) as scratch:
+        if self.origin() is None:
+            safety.require_ours(folder / name for name in VOCABULARY_FILES)
+        with atomic.atomic_folder(folder, VOCABULARY_FILES) as scratch:
             vocabularies.save(scratch)
             files.write_json(scratch / _ORIGIN, {"format": FORMAT, **asdict(origin)})
 
@@ -118,7 +119,7 @@ class Encoding:
 
     def shards(self, vocabularies: Vocabularies) -> ShardSet:
         """The shards, written first if they are missing or stale."""
-        if (self.root / "shards" / shards.MANIFEST).exists():
+        if self._has_shards():
             found = ShardSet.open(self.root / "shards")
             if (found.manifest.text_digest, found.manifest.vocabulary_digest) == self._digests():
                 return found
@@ -127,9 +128,9 @@ class Encoding:
 
     def binarize(self, vocabularies: Vocabularies, shard_bytes: int = SHARD_BYTES) -> ShardSet:
         folder = self.root / "shards"
-        if folder.exists() and not (folder / shards.MANIFEST).exists() and not atomic.is_vacant(folder):
-            raise NmtkitError(f"{folder} was not made by nmtkit and is in the way")
-        with atomic.atomic_folder(folder) as scratch:
+        if not self._has_shards():
+            safety.require_ours(path for pattern in _SHARD_FILES for path in folder.glob(pattern))
+        with atomic.atomic_folder(folder, _SHARD_FILES) as scratch:
             splits = {s: self._write_split(s, vocabularies, scratch, shard_bytes) for s in self.work.splits()}
             special = {"target": len(vocabularies.target), "label": len(self.work.corpus.labels)}
             special["given"] = limits.SEQUENCE_TOKENS
@@ -149,6 +150,12 @@ class Encoding:
                     each = (*map(self.normalizer, each[:2]), *each[2:]) if self.normalizer else each
                     prefix = prefixes.get(each[2]) if prefixes else None
                     yield (prefix + each[0].removeprefix(prefix), *each[1:]) if prefix else each, weight
+
+    def _has_shards(self) -> bool:
+        """Another program's manifest is refused."""
+        manifest = self.root / "shards" / shards.MANIFEST
+        atomic.finish_publishing(manifest.parent)
+        return manifest.exists() and bool(files.read_versioned(manifest, shards.FORMAT))
 
     def _augmenter(self) -> Augmenter:
         step = math.ceil(self._text_bytes("train") / _AUGMENTER_BYTES)

@@ -14,7 +14,7 @@ from nmtkit.data.corpora import CorpusFile
 from nmtkit.data.labelled import in_usual_order
 from nmtkit.data.workfolder import DROPPED, RECORD, SPLITS, Example, WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.files import atomic
+from nmtkit.files import atomic, safety
 from nmtkit.host import progress
 from nmtkit.inputs import limits, settings
 from nmtkit.preparation import splitting
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from nmtkit.preparation.cleaning import Cleaner, Scorer
 
 _SAMPLES = 3
+_ELSEWHERE = "choose another --destdir"
 
 Inputs = Mapping[str, Sequence[CorpusFile]]
 """The corpora of `train`, `valid`, `test` and `synthetic`."""
@@ -56,31 +57,30 @@ def preprocess(inputs: Inputs, destination: Path, options: PreprocessOptions, sc
     corpus = kind.describe_all([settings.update(options, own.overrides) for own in trained])
     task = kind(replace(corpus, weighted=any(own.weight != 1 for own in trained)))
     atomic.finish_publishing(destination)
-    _refuse_overwriting(WorkFolder(destination, task.corpus), [own.path for own in chain(*inputs.values())], options)
+    earlier = WorkFolder.open(destination).own_files() if (destination / RECORD).exists() else []
+    safety.require_ours(_foreseen(WorkFolder(destination, task.corpus), inputs, options), earlier, _ELSEWHERE)
     is_new = not destination.exists()
     try:
         with atomic.scratch_folder(destination) as scratch:
             draft = WorkFolder(scratch, task.corpus)
-            summary = _Filler(draft, task, options).fill(inputs, scorer)
-            _publish(_with_labels(draft, task), destination)
+            with safety.replacing(earlier, _ELSEWHERE):
+                summary = _Filler(draft, task, options).fill(inputs, scorer)
+            _publish(_with_labels(draft, task), destination, earlier)
     finally:
         if is_new and destination.is_dir() and not any(destination.iterdir()):
             destination.rmdir()
     return summary
 
 
-def _refuse_overwriting(work: WorkFolder, inputs: Iterable[str], options: PreprocessOptions) -> None:
-    extensions = {*work.corpus.columns, *chain(*work.corpus.directions)}
-    read = {Path(name).resolve() for path in inputs for name in (path, *(f"{path}.{c}" for c in extensions))}
-    earlier = _owned(WorkFolder.open(work.path)) if (work.path / RECORD).exists() else []
-    written = [path for path in _owned(work) if options.clean or path.name != DROPPED]
-    for path in (*written, *earlier):
-        if path.exists() and (path.resolve() in read or path not in earlier):
-            raise NmtkitError(f"preprocessing would overwrite {path}; choose another --destdir")
-
-
-def _owned(work: WorkFolder) -> list[Path]:
-    return [*(path for split in SPLITS for path in work.all_files(split)), work.path / DROPPED]
+def _foreseen(work: WorkFolder, inputs: Inputs, options: PreprocessOptions) -> Iterator[Path]:
+    """The files that this run may write."""
+    yield from work.all_files("train")
+    if inputs["valid"] or options.valid_size != 0:
+        yield from work.files("valid")
+    if inputs["test"]:
+        yield from work.files("test")
+    if options.clean:
+        yield work.path / DROPPED
 
 
 @dataclass
@@ -172,10 +172,10 @@ def _with_labels(draft: WorkFolder, task: Task) -> WorkFolder:
     return replace(draft, corpus=replace(task.corpus, labels=in_usual_order(labels)))
 
 
-def _publish(draft: WorkFolder, destination: Path) -> None:
-    staged = replace(draft, path=draft.path / "staged")
-    staged.save()
-    for path in filter(Path.exists, _owned(draft)):
-        path.replace(staged.path / path.name)
-    earlier = _owned(WorkFolder.open(destination)) if (destination / RECORD).exists() else []
-    atomic.publish(staged.path, destination, [path.name for path in earlier])
+def _publish(draft: WorkFolder, destination: Path, earlier: list[Path]) -> None:
+    draft.save()
+    staged = draft.path / "staged"
+    staged.mkdir()
+    for path in (*draft.text_files(), draft.path / RECORD):
+        path.replace(staged / path.name)
+    atomic.publish(staged, destination, [path.name for path in earlier])

@@ -62,7 +62,6 @@ class ModelFolder:
             (self.path / derived).unlink(missing_ok=True)
         contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
         with atomic.atomic_file(self.path / name) as scratch:
-            scratch.touch()
             mode = scratch.stat().st_mode  # the library would make the file private
             try:
                 safetensors.numpy.save_file(contiguous, scratch)

@@ -10,6 +10,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from nmtkit.errors import NmtkitError
+from nmtkit.files import safety
 from nmtkit.store.config import CONFIG
 from nmtkit.tensors.protocols import Floats
 
@@ -19,6 +20,7 @@ class Weights(Mapping[str, Floats]):
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        safety.require_not_output(path)
         try:
             with safetensors.safe_open(path, "numpy") as file:
                 self._stored = {name: tuple(file.get_slice(name).get_shape()) for name in file.keys()}  # noqa: SIM118

@@ -23,6 +23,8 @@ class Task(ABC):
     default_arch: ClassVar[str]
     default_vocabulary: ClassVar[VocabularyOptions]
     key_name: ClassVar[str] = "text"
+    extra_files: ClassVar[tuple[str, ...]] = ()
+    """What `write_extras` writes."""
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus = corpus

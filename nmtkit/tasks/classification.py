@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from nmtkit.data.labelled import NO_LABEL, read_labelled
-from nmtkit.data.overlap import SeenExamples, repeats
+from nmtkit.data.overlap import FILE, SeenExamples, repeats
 from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError, excerpt
@@ -22,6 +22,7 @@ class Classification(Task):
 
     family = "classification"
     default_arch = "bilstm-encoder"
+    extra_files = (FILE,)
     default_vocabulary = VocabularyOptions("word", min_freq=2)
     columns: ClassVar[tuple[str, ...]] = ("text", "label")
 

@@ -161,6 +161,10 @@ def _load(folder: Path, name: str) -> Vocabulary:
     return vocabulary
 
 
+_KINDS = ("vocab.json", "spm", "tokenizer.json")
+VOCABULARY_FILES = [f"{side}.{kind}" for side in ("joined", "source", "target") for kind in _KINDS]
+
+
 @dataclass(frozen=True)
 class Vocabularies:
     """What a model reads and what it writes; one object twice when they are joined."""
@@ -188,6 +192,4 @@ class Vocabularies:
 
     @staticmethod
     def digest(folder: Path) -> str:
-        return files.digest(
-            sorted(path for kind in ("vocab.json", "spm", "tokenizer.json") for path in folder.glob(f"[!.]*.{kind}"))
-        )
+        return files.digest(sorted(folder / name for name in VOCABULARY_FILES if (folder / name).exists()))

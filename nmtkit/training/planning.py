@@ -12,15 +12,16 @@ from nmtkit.convert.vectors import WordVectors
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.files import safety
 from nmtkit.inputs import limits, settings
 from nmtkit.models.building import count_parameters, outline
 from nmtkit.preparation.vocabulary_choice import Needs, TrainingData, finetuning_prefixes
 from nmtkit.runtime.loading import find_model
 from nmtkit.store.config import CONFIG, ModelConfig
-from nmtkit.store.folder import WEIGHTS, ModelFolder
+from nmtkit.store.folder import INT8_WEIGHTS, PREVIEW, WEIGHTS, ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.scripts import scripts_in
-from nmtkit.text.vocabulary import Vocabularies
+from nmtkit.text.vocabulary import VOCABULARY_FILES, Vocabularies
 from nmtkit.training import checkpoint
 from nmtkit.training.checkpoint import Progress, Run
 from nmtkit.training.options import TrainOptions
@@ -63,6 +64,9 @@ def find_start(work: WorkFolder, save_dir: Path, options: TrainOptions) -> Start
             f"{save_dir} holds a model with no resume state; use another --save-dir, and --finetune-from-model"
         )
     task = task_for(work.corpus)
+    if earlier is None:
+        names = (INT8_WEIGHTS, PREVIEW, *VOCABULARY_FILES, *task.extra_files)
+        safety.require_ours((save_dir / name for name in names), advice="use another --save-dir")
     parent = _find_parent(options.finetune_from_model, work) if options.finetune_from_model else None
     inherited = parent.config if parent else earlier.config if earlier else None
     arch = registry.architecture_for(options.arch or (inherited.arch if inherited else task.default_arch), task.family)

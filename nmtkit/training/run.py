@@ -51,6 +51,8 @@ def train(
     with join_cluster(pick_device(chosen.device)) as cluster:
         with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
             trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
+            if cluster.leads and not trainer.progress.updates:
+                task_for(folder.corpus).write_extras(folder, Path(save_dir))
             trainer.train()
             if cluster.leads:
                 finishing.finish(
@@ -89,8 +91,6 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
     if run.progress.updates:
         log.info(f"resuming from update {run.progress.updates}")
         learner.restore(checkpoint.load_tensors(save_dir))
-    elif cluster.leads:
-        task_for(work.corpus).write_extras(work, save_dir)
     cluster.total([0])  # no process may still be reading when the leader saves
     log.info(
         f"{run.config.arch}: {count_parameters(learner.network):,} parameters, {recipe.optimizer} at {recipe.lr:.2g}, "

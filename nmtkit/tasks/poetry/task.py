@@ -14,7 +14,7 @@ from nmtkit.tasks.base import Task
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.tasks.poetry import prompts
 from nmtkit.tasks.poetry.briefs import drawn_brief
-from nmtkit.tasks.poetry.fingerprints import LineFingerprints
+from nmtkit.tasks.poetry.fingerprints import FILE, LineFingerprints
 from nmtkit.text.chinese import HAN, is_han, simplified
 from nmtkit.text.options import VocabularyOptions
 from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
@@ -34,6 +34,7 @@ class Poetry(Task):
 
     family = "lm"
     default_arch = "transformer-lm"
+    extra_files = (FILE,)
     default_vocabulary = VocabularyOptions("char", min_freq=2)
 
     @classmethod
