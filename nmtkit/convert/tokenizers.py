@@ -2,6 +2,7 @@
 
 import json
 
+from nmtkit import files
 from nmtkit.convert.checkpoints import Checkpoint
 from nmtkit.errors import NmtkitError
 from nmtkit.tensors.protocols import Specials
@@ -40,11 +41,28 @@ def _without_rowless_tokens(description: str, rows: int) -> str:
 
 def _description(checkpoint: Checkpoint) -> str:
     if not checkpoint.has("tokenizer.json") and checkpoint.has("vocab.txt"):
-        from tokenizers import BertWordPieceTokenizer
-
-        lowercase = checkpoint.extra("tokenizer_config.json").get("do_lower_case", True)
-        return str(BertWordPieceTokenizer(str(checkpoint.folder / "vocab.txt"), lowercase=lowercase).to_str())
+        return _word_pieces(checkpoint)
     if not checkpoint.has("tokenizer.json"):
         advice = "write one with transformers: AutoTokenizer.from_pretrained(NAME).save_pretrained(FOLDER)"
         raise NmtkitError(f"{checkpoint.name} has no tokenizer.json; {advice}")
     return checkpoint.read("tokenizer.json").decode()
+
+
+def _word_pieces(checkpoint: Checkpoint) -> str:
+    """BERT's `vocab.txt` as a `tokenizer.json`, in the form that every version of the library reads."""
+    ids = {token.rstrip(): index for index, token in enumerate(files.read_lines(checkpoint.folder / "vocab.txt"))}
+    lowercase = checkpoint.extra("tokenizer_config.json").get("do_lower_case", True)
+    cleaning = {"clean_text": True, "handle_chinese_chars": True, "strip_accents": None, "lowercase": lowercase}
+    pieces = {"unk_token": "[UNK]", "continuing_subword_prefix": "##", "max_input_chars_per_word": 100, "vocab": ids}
+    matching = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False, "special": True}
+    specials = [token for token in ("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]") if token in ids]
+    parts = {
+        "version": "1.0",
+        "added_tokens": [{"id": ids[token], "content": token, **matching} for token in specials],
+        "normalizer": {"type": "BertNormalizer", **cleaning},
+        "pre_tokenizer": {"type": "BertPreTokenizer"},
+        "model": {"type": "WordPiece", **pieces},
+        "post_processor": {"type": "BertProcessing", "sep": ["[SEP]", ids["[SEP]"]], "cls": ["[CLS]", ids["[CLS]"]]},
+        "decoder": {"type": "WordPiece", "prefix": "##", "cleanup": True},
+    }
+    return json.dumps(parts, ensure_ascii=False)
