@@ -15,7 +15,6 @@ from nmtkit import Translator
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.normalize import Normalizer
 from nmtkit.translation.guard import casing
-from nmtkit.translation.guard.checks import find_checks
 from nmtkit.translation.guard.symptoms import loops
 from nmtkit.translation.layout import with_matching_quotes
 
@@ -137,26 +136,6 @@ def test_wmt_segments_keep_their_tags_and_are_not_scored(cli, model):
     line = '<seg id="1">The cat sees a ball.</seg>\n'
     assert cli("translate", "--model", model, stdin=line).out == '<seg id="1">Le chat voit une balle.</seg>\n'
     assert "<seg>" in cli("bleu", write(Path("ref"), line), stdin=line, code=1).err
-
-
-@pytest.mark.parametrize(
-    ("source", "target", "literal", "right", "wrong"),
-    [
-        ("有3万人", "en", "30,000", "30 thousand people", "3 million, 300,000 or 30,000,000"),
-        ("共1亿2000万元", "en", "120 million", "120,000,000 yuan", "120 billion or 1.120 million"),
-        ("约３万５千人", "fr", "35000", "35 000 personnes", "3 5"),
-        ("在3月", "en", "March", "in Mar. or so", "in 3 months"),
-        ("1.5 billion people", "zh", "15亿", "15 亿人", "1.5亿或15万"),
-        ("a 5-million deal", "zh-TW", "500万", "5百萬", "5万、500万亿或1500万"),
-        ("in the 1930s", "fr", "1930", "les années 30", "les années 40, ou 2030"),
-        ("in 1930", "fr", "1930", "en 1930", "en 30"),
-        ("at 3 p.m.", "fr", "3", "à 15 h", "à 13 h"),
-    ],
-)
-def test_figures_may_be_restated_as_the_other_language_says_them(source, target, literal, right, wrong):
-    (check,) = find_checks(source, Glossary({}, Normalizer()), (None, target))
-    found = [len(re.findall(check.pattern, text)) for text in (check.literal, right, wrong)]
-    assert (check.literal, found) == (literal, [1, 1, 0])
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,11 @@ def is_han(text: str) -> bool:
     return re.fullmatch(_HAN_RUN, text) is not None
 
 
+def is_unspaced(character: str) -> bool:
+    """Whether it is of a script that puts no spaces between its words."""
+    return re.fullmatch(f"[{_UNSPACED}]", character) is not None
+
+
 def han_share(text: str) -> float:
     return sum(map(len, re.findall(_HAN_RUN, text))) / max(1, len("".join(text.split())))
 
@@ -29,6 +34,18 @@ def words(text: str) -> list[str]:
 
     text = re.sub(_HAN_RUN, lambda run: f" {' '.join(rjieba.cut(run[0]))} ", text)
     return _WIDE_PUNCTUATION.sub(r" \g<0> ", text).split()
+
+
+def is_in_idiom(text: str, start: int, end: int) -> bool:
+    """Whether text[start:end] lies in a longer word of jieba's dictionary that is no numeral or time."""
+    import rjieba
+
+    position = 0
+    for word, tag in rjieba.tag(text):
+        first, position = position, position + len(word)
+        if first < end and start < position and (first < start or end < position) and tag not in ("m", "mq", "t"):
+            return True
+    return False
 
 
 def join(parts: list[str]) -> str:

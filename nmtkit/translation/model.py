@@ -32,7 +32,9 @@ class TranslationModel:
         """Those that its description names."""
         config = self.folder.config
         told = [pair.replace("*", config.source_lang or "en").split("-", 1) for pair in config.prefixes]
-        pairs = config.directions or told or [(config.source_lang or "", config.target_lang or "")]
+        pairs: Sequence[Sequence[str]] = (
+            config.directions or told or [(config.source_lang or "", config.target_lang or "")]
+        )
         return [(source, target) for source, target in pairs if source and target]
 
 

@@ -13,6 +13,8 @@ _FIRST_WORD = re.compile(r"[A-Za-zÀ-ÿ][a-zß-ÿ]++(?![\w'’-]| [A-ZÀ-Þ][a-z
 _NAME_SUBWORDS = 3
 _SHORT_WORD = 2  # subwords
 BRACKETS = {"(": ")", "[": "]", '"': '"', "“": "”", "«": "»", "《": "》", "（": "）"}
+UNIT_SIGNS = "$€£¥₹₩%"
+"""These are part of an amount, and are guarded with it."""
 _JOINERS = "\u200d\ufe0e\ufe0f\u20e3"
 
 
@@ -73,7 +75,7 @@ class Alphabet(dict[int, str]):
         category = unicodedata.category(character)
         if character in _JOINERS or "\U000e0020" <= character <= "\U000e007f":
             return "j"
-        if MARK.match(character) or category[0] == "Z" or category in ("Cc", "Cf"):
+        if MARK.match(character) or character in UNIT_SIGNS or category[0] == "Z" or category in ("Cc", "Cf"):
             return " " if character == " " else "m"
         if character.isascii() and (character.isalnum() or character in ",.;:!?'-"):
             return "l" if character.isalpha() else "d" if character.isdigit() else "." if character in ".," else "m"

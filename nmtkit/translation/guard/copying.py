@@ -3,7 +3,7 @@
 import re
 
 from nmtkit.text.chinese import HAN
-from nmtkit.text.passage import MARKS, Kind, Passage
+from nmtkit.text.passage import MARK, MARKS, Kind, Passage
 from nmtkit.text.tags import mark_tags
 from nmtkit.translation.guard.alphabet import BRACKETS, Alphabet
 
@@ -30,12 +30,14 @@ _COPIED = rf"""(?ax)
       | [A-Za-z_][\w.:]{{0,100}}\(\) | (?:[A-Za-z0-9]+\.){{0,5}}_{{0,2}}[A-Za-z0-9]+(?:_+[A-Za-z0-9]+)+_{{0,2}}
       | \d+(?:\.\d+){{3}}(?::\d+)?
     )
-  | \\[nrt]
+  | \\[nrt] | &(?:[A-Za-z]{{2,10}}|\#\d{{1,7}}|\#x[0-9A-Fa-f]{{1,6}});
 """
-_MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_]|\.\w|\(\)|(?<!\w)-|mailto:")
+_MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_&]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(
     r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])(\1)(?![A-Za-z0-9*_~])"
 )
+_ADJACENT = re.compile(rf"[{MARKS}](?:[:/.@=|-]{{1,3}}[{MARKS}])+")
+_TIME_CODE = re.compile(r"\[\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: --> [\d:.,]+)?\]|[\d:.,]{5,20} --> [\d:.,]{4,20}\d")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
 _TERMINAL_CODES = re.compile(r"(?:\x1b\[[0-9;?]{0,50}[A-Za-z]){1,20}+")
 _COLOURED = re.compile(rf"(?!\x1b\[0*m)({_TERMINAL_CODES.pattern})([^\x1b\n]+)(?=\x1b\[0*m)({_TERMINAL_CODES.pattern})")
@@ -56,6 +58,9 @@ def mark_copies(passage: Passage, alphabet: Alphabet) -> Passage:
         text = _mark_pairs(passage, text, _LINK)
     if _MAY_BE_COPIED.search(text):
         text = re.sub(_COPIED, lambda found: _mark_copy(passage, found), text)
+        text = _ADJACENT.sub(lambda found: _mark_adjacent(passage, found), text)
+    if "-->" in text or "[" in text:
+        text = _TIME_CODE.sub(lambda found: passage.add("aside", found[0]), text)
     for _ in range(2 if re.search("[*_~]", text) else 0):  # one kind may lie within another
         text = _mark_pairs(passage, text, _EMPHASIS)
     if re.search("[Lsebj]", classes := text.translate(alphabet)):
@@ -72,6 +77,14 @@ def _mark_copy(passage: Passage, found: re.Match[str]) -> str:
     is_number = (found["conversion"] or "s") in "diufg" or "<PRI" in found[0]
     is_positional = bool(found["printf"] and not found["key"]) or (found["brace"] or "")[:2] in ("{}", "{:", "{!")
     return passage.add("number" if is_number else "word", found[0], is_positional=is_positional)
+
+
+def _mark_adjacent(passage: Passage, found: re.Match[str]) -> str:
+    """Fields with only punctuation between them, as in {host}:{port}, are one thing to copy."""
+    marks = [passage[character] for character in MARK.findall(found[0])]
+    if any(mark.kind not in ("word", "number") for mark in marks):
+        return found[0]
+    return passage.add("word", found[0], is_positional=any(mark.is_positional for mark in marks))
 
 
 def _mark_brackets(passage: Passage, text: str, classes: str) -> str:

@@ -1,7 +1,6 @@
 """The guard's steps. None of them changes what it is given."""
 
-from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,13 +8,14 @@ import numpy as np
 from nmtkit.search.base import Hypothesis
 from nmtkit.text.chinese import is_han
 from nmtkit.text.glossary import Glossary
-from nmtkit.text.passage import Passage
+from nmtkit.text.passage import MARK, Passage
 from nmtkit.translation import layout
 from nmtkit.translation.guard import alignment, casing, masking, symptoms
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt, Shown
-from nmtkit.translation.guard.checks import find_checks
+from nmtkit.translation.guard.checks import Languages, find_checks
 from nmtkit.translation.guard.copying import mark_copies
+from nmtkit.translation.guard.unmasking import Inspection, inspect, unmask
 from nmtkit.translation.layout import Sentence, Splitter
 from nmtkit.translation.lines import Found, Line, Outcome
 from nmtkit.translation.searching import CUT_SHORT, Searcher
@@ -37,15 +37,14 @@ class Guard:
 
     def find(self, text: str, passage: Passage, identity: tuple[int, ...]) -> Attempt:
         """What the model may translate itself, but must not lose."""
-        reader = self.searcher.reader
         text = text if text.isascii() else text.translate(self.alphabet.plain_spellings)
-        return Attempt(
-            text, passage, identity, find_checks(text, self.glossary, (reader.source_lang, reader.target_lang))
-        )
+        return Attempt(text, passage, identity, find_checks(text, self.glossary, self._languages))
 
     def protect(self, attempt: Attempt) -> Shown | None:
         """None if no stand-ins will do."""
-        masked = masking.mask(attempt.text, attempt.passage, attempt.checks, Counter(attempt.failures), attempt.style)
+        masked = masking.mask(
+            attempt.text, attempt.passage, attempt.checks, attempt.failures, attempt.style, self._languages
+        )
         if masked is None or len(masked.spans) > _MOST_SPANS or attempt.style > 1:
             return None
         has_terms = any(check.is_term for check in masked.checks)
@@ -66,22 +65,28 @@ class Guard:
             return attempt._replace(is_strict=True)
         if written[0] == source and not is_last and self._must_change(source):
             return attempt._replace(was_echoed=True)
-        texts, hypotheses = [], []
+        texts, hypotheses = list[str](), list[Hypothesis]()
         for text, hypothesis in zip(written, found.hypotheses, strict=True):
-            failed, is_whole = shown.masked.failed_checks(text), shown.masked.has_its_stand_ins(text)
-            marked = self._with_spans(shown.masked, text, hypothesis) if is_whole and not failed else None
-            if marked is not None:
-                texts.append(self._finished(shown, marked, runs_on or bool(hypotheses)))
+            inspection = self._inspect(shown, text)
+            if (
+                inspection.is_sound
+                and (final := self._finished(shown, text, hypothesis, inspection, runs_on or bool(texts))) is not None
+            ):
+                texts.append(final)
                 hypotheses.append(hypothesis)
             elif not texts:
-                style = attempt.style if is_whole and failed else attempt.style + 1
-                return attempt._replace(failures=[*attempt.failures, *failed], style=style)
+                style = attempt.style if inspection.has_its_stand_ins and inspection.failed else attempt.style + 1
+                return attempt._replace(failures=[*attempt.failures, *inspection.failed], style=style)
         warnings = [*found.segment.warnings, CUT_SHORT] if is_cut else [*found.segment.warnings]
         if not written[0] or symptoms.is_far_too_short(written[0], source):
             warnings.append("the translation is far shorter than its source")
         elif runs_on and not is_cut:
             warnings.append("the translation repeats itself, or is far longer than its source")
         return Outcome(texts, [Found(found.segment, hypotheses)], warnings)
+
+    @cached_property
+    def _languages(self) -> Languages:
+        return self.searcher.reader.source_lang, self.searcher.reader.target_lang
 
     @cached_property
     def _splitter(self) -> Splitter:
@@ -98,12 +103,24 @@ class Guard:
         """A word in Latin letters may be the same in both languages, or a name, so its echo stands."""
         return self.searcher.reader.target_lang == "en" and all(map(is_han, text))
 
-    def _finished(self, shown: Shown, text: str, may_loop: bool) -> str:
-        text, masked = text.replace("\ufffd", ""), shown.masked
+    def _inspect(self, shown: Shown, text: str) -> Inspection:
+        return inspect(shown.masked, MARK.sub("", text), self._languages)
+
+    def _finished(
+        self, shown: Shown, written: str, hypothesis: Hypothesis, inspection: Inspection, may_loop: bool
+    ) -> str | None:
+        """None if the marks cannot be placed."""
+        masked = shown.masked
+        if (marked := self._with_spans(masked, written, hypothesis)) is None:
+            return None
+        text = marked.replace("\ufffd", "")
         if may_loop and self.searcher.chooses_length and symptoms.loops(text, masked.text):
             shorter = symptoms.without_loops(text)
-            text = shorter if masked.has_its_stand_ins(shorter) and not masked.failed_checks(shorter) else text
-        return masked.restore(shown.casing.restore(text, masked.text, self.searcher.reader.target_lang))
+            text = shorter if self._inspect(shown, shorter).is_sound else text
+        text = shown.casing.restore(text, masked.text, self._languages[1])
+        if text != marked:  # its stand-ins may have moved, and what was copied may have changed its case
+            inspection = inspect(replace(masked, checks=[]), MARK.sub("", text), self._languages)
+        return unmask(text, inspection.edits) if inspection.is_sound else None
 
     def _with_spans(self, masked: masking.Masked, written: str, hypothesis: Hypothesis) -> str | None:
         if not masked.spans:
