@@ -6,11 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import tokenizers
 import torch
 from samples import DATA, as_snli, as_table, entailment_rows, sentence_pairs, write
 
 import nmtkit
 from nmtkit import files
+from nmtkit.convert.checkpoints import Checkpoint
+from nmtkit.convert.tokenizers import read_tokenizer
 from nmtkit.engine import _native
 from nmtkit.engine.loading import load_model
 from nmtkit.models.building import build_network
@@ -89,6 +92,18 @@ def test_mt5_and_a_t5_with_only_a_tokenizer_json():
     assert next(nmtkit.Translator(HF, backend="torch").score([(SOURCE, TARGET)])).log_probs == pytest.approx(
         expected, abs=1e-3
     )
+
+
+@pytest.mark.parametrize("lowercase", [True, False])
+def test_berts_word_list_reads_as_the_library_reads_it(lowercase):
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "the", "The", "cafe", "café", "##s", ".", "猫"]
+    write(HF / "config.json", "{}")
+    write(HF / "tokenizer_config.json", json.dumps({"do_lower_case": lowercase}))
+    theirs = tokenizers.BertWordPieceTokenizer(str(write(HF / "vocab.txt", "\n".join(tokens))), lowercase=lowercase)
+    ours, pair = read_tokenizer(Checkpoint(HF, "hf")), ("The cafés.", "猫猫 dog")
+    ((first, second),), expected = ours.encode_examples([pair]), theirs.encode(*pair)
+    assert (first + second, len(first)) == (expected.ids, expected.type_ids.count(0))
+    assert ours.decode(first) == theirs.decode(first)
 
 
 def test_a_mask_token_without_an_embedding_is_left_out():
