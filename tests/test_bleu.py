@@ -63,3 +63,12 @@ def test_published_scores(cli, language, tokenize, score):
     stem = f"{DATA}/wmt/generaltest2022.en-{language}"
     flags = ("--sys", f"{stem}.hyp.Online-B.{language}", "--tokenize", tokenize, "--format", "json")
     assert cli("bleu", f"{stem}.ref.A.{language}", *flags).records[0]["score"] == pytest.approx(score, abs=1e-6)
+
+
+def test_metrics(cli):
+    reference = write(Path("ref"), "a b c d e\n")
+    flags = [part for name in ("bleu", "chrf++", "TER") for part in ("--metric", name)]
+    bleu, chrf, ter = cli("bleu", reference, *flags, "--format", "json", stdin="a b c d f\n").records
+    assert (bleu["metric"], chrf["metric"], ter["score"]) == ("BLEU", "chrF2++", 20)
+    assert cli("bleu", reference, "--order", 2, stdin="a b c d e\n").lines[1].startswith("order:2|")
+    assert "chrf" in cli("bleu", write(Path("short"), "a b\n"), stdin="a b\n").err

@@ -1,5 +1,6 @@
 import json
 import os
+import struct
 from pathlib import Path
 
 import pytest
@@ -138,3 +139,17 @@ def test_real_models_match_transformers(name):
     for line, ours in zip(lines, translator.translate(lines, split_sentences=False), strict=True):
         theirs = reference.generate(**tokenizer(prefix + line, return_tensors="pt"), num_beams=5, max_new_tokens=200)
         assert list(ours.sentences[0][1].tokens) == theirs[0, 1:-1].tolist()
+
+
+def test_binary_word2vec_reads_like_text_and_can_be_drawn(cli):
+    vectors = {"king": (1, 1), "man": (1, 0), "$女$": (0, 0.5), "dog": (-1, 0)}
+    write(Path("v.txt"), "".join(f"{word} {a} {b}\n" for word, (a, b) in vectors.items()))
+    binary = b"4 2\n" + b"".join(
+        f"{word} ".encode() + struct.pack("<2f", *row) + b"\n" for word, row in vectors.items()
+    )
+    assert (
+        cli("vectors", write(Path("v.bin"), binary), "king", "--plot", "map.svg").out
+        == cli("vectors", "v.txt", "king").out
+    )
+    assert all(f"<!-- {word} -->" in Path("map.svg").read_text() for word in vectors)
+    assert "ends in word 4" in cli("vectors", write(Path("v.bin"), binary[:-3]), "king", code=1).err

@@ -1,5 +1,6 @@
 """Runs the manual's commands and the examples at a small scale, on stand-ins for corpora and models."""
 
+import importlib
 import json
 import os
 import re
@@ -16,12 +17,21 @@ import samples
 from samples import write
 from test_download import serve_zip
 
+from nmtkit import engine
 from nmtkit.data import download
 from nmtkit.registry import ARCHITECTURES, STRATEGIES
 from nmtkit.store.folder import ModelFolder
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUALS_KERNEL = "avx2"  # kernels round differently, so the manual shows what the commonest one gives
+HUB_MODELS = {
+    "google-t5/t5-small": lambda foreign, path: foreign.save_t5(path),
+    "google/flan-t5-base": lambda foreign, path: foreign.save_t5(path),
+    "facebook/bart-large-mnli": lambda foreign, path: foreign.save_classifier(path, "Bart"),
+    "sentence-transformers/all-MiniLM-L12-v2": lambda foreign, path: foreign.save_classifier(path, "Bert", "Model"),
+}
+NOTICE = r"(?m)^nmtkit: .*\n"
 PLAY = "ROMEO:\nWho is there?\n\nJULIET:\nIt is I.\n\n" * 40
 
 
@@ -30,10 +40,50 @@ def blocks(page, language):
 
 
 def commands(page):
-    """Installing is left to .ci/run, which does it in the README's own words."""
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    lines += [line[2:] for block in blocks(page, "console") for line in block.splitlines() if line[:2] == "$ "]
-    return [line.split("&& ")[-1].replace(".venv/bin/", "") for line in lines if "nmtkit " in line]
+    """Each with the output that the page shows, or None. Installing is left to .ci/run."""
+    found = [(line, None) for block in blocks(page, "sh") for line in block.splitlines() if "nmtkit " in line]
+    for block in blocks(page, "console"):
+        sessions = (session.partition("\n") for session in re.split(r"(?m)^\$ ", block)[1:])
+        found += [(line, shown) for line, _, shown in sessions]
+    return [(line.split("&& ")[-1].replace(".venv/bin/", ""), shown) for line, shown in found]
+
+
+def names_hub_model(line):
+    return any(name in line for name in HUB_MODELS)
+
+
+@pytest.fixture
+def run_line(cli, monkeypatch):
+    """Runs a command line, and holds it to the output shown. Shown warnings and errors are looked for on stderr."""
+    has_kernel = engine.is_built() and MANUALS_KERNEL in importlib.import_module("nmtkit.engine._native").kernels()
+    if has_kernel:
+        monkeypatch.setenv("NMTKIT_KERNEL", MANUALS_KERNEL)
+
+    def run(line, shown=None):
+        notices = re.findall(NOTICE, shown or "")
+        code, piped, said = int("nmtkit: error" in "".join(notices)), "", ""
+        for stage in re.sub(r"--max-minutes \d+", "--max-update 2", line).split(" | "):
+            if stage.startswith("nmtkit "):
+                outcome = cli(*shlex.split(stage, comments=True)[1:], stdin=piped, code=code)
+                piped, said = outcome.out, said + outcome.err
+            else:
+                piped = subprocess.check_output(stage, shell=True, input=piped, encoding="utf-8")
+        assert [notice for notice in notices if notice not in said] == [], line
+        if shown is None:
+            assert piped or re.search("nmtkit (preprocess|build-vocab|binarize|train|import)| -o ", line)
+        elif has_kernel:
+            expected = pytest.approx(with_numbers(re.sub(NOTICE, "", shown)), abs=0.02)
+            assert with_numbers(piped) == expected, f"with NMTKIT_KERNEL={MANUALS_KERNEL}, {line} prints:\n{piped}"
+        else:  # another kernel may choose other words
+            assert piped.count("\n") == shown.count("\n") - len(notices), line
+
+    return run
+
+
+def with_numbers(text):
+    """Words, with the decimals between them as numbers, since their last digits differ between CPUs."""
+    parts = re.split(r"(?<![\d:.])(\d+\.\d+)", text)
+    return [float(part) if index % 2 else part for index, part in enumerate(parts)]
 
 
 @pytest.fixture
@@ -53,10 +103,8 @@ def stand_ins(server, monkeypatch):
     write(root / "p.json", json.dumps(samples.nonsense_poems(60)))
     write(Path("input.txt"), PLAY)
     write(Path("labelled.tsv"), samples.as_table([("text", "label"), *zip(pairs[0], ("en", "fr"), strict=True)]))
-    for name in ("google-t5/t5-small", "google/flan-t5-base"):  # a folder of that name comes before the hub
-        foreign.save_t5(Path(name))
-    foreign.save_classifier(Path("facebook/bart-large-mnli"), "Bart")
-    foreign.save_classifier(Path("sentence-transformers/all-MiniLM-L12-v2"), "Bert", "Model")
+    for name, save in HUB_MODELS.items():  # a folder of that name comes before the hub
+        save(foreign, Path(name))
     write(Path("README.md"), "# The cat\n\nIt sees [a ball](ball.md).\n")
     write(Path("reviews.csv"), "stars,text\n5,The cat sees a ball.\n")
     units = (
@@ -66,20 +114,35 @@ def stand_ins(server, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
-def test_every_command_in_the_manual_runs(cli, stand_ins, page):
-    for line in commands(page):
-        piped = ""
-        for stage in re.sub(r"--max-minutes \d+", "--max-update 2", line).split(" | "):
-            if stage.startswith("nmtkit "):
-                piped = cli(*shlex.split(stage, comments=True)[1:], stdin=piped).out
-            else:
-                piped = subprocess.run(stage, shell=True, capture_output=True, encoding="utf-8", check=True).stdout
-        assert piped or re.search("nmtkit (preprocess|build-vocab|binarize|train|import)| -o ", line)
+def test_every_command_in_the_manual_runs_as_shown(run_line, stand_ins, page):
+    for line, shown in commands(page):
+        run_line(line, None if names_hub_model(line) else shown)
 
 
-def test_the_python_example_runs(capsys):
-    exec(blocks(ROOT / "docs/python.md", "python")[0])
-    assert "Je suis" in capsys.readouterr().out
+@pytest.mark.hub
+@pytest.mark.parametrize(
+    ("line", "shown"), [each for page in PAGES for each in commands(page) if each[1] and names_hub_model(each[0])]
+)
+def test_pretrained_models_answer_as_shown(run_line, line, shown):
+    run_line(line, shown)
+
+
+@pytest.mark.parametrize("stale", ["", "99.000\n", "BLEU 100.000\n", "nmtkit: warning: gone\n100.000\n"])
+def test_a_stale_output_is_noticed(run_line, stale):
+    line = f"echo a b c d | nmtkit bleu --sentence {write(Path('ref'), 'a b c d')}"
+    run_line(line, "100.001\n")
+    if "NMTKIT_KERNEL" not in os.environ and stale.count("\n") == 1:
+        pytest.skip(f"words are compared only under the {MANUALS_KERNEL} kernel")
+    with pytest.raises(AssertionError):
+        run_line(line, stale)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name)
+def test_every_program_in_the_manual_runs(capsys, stand_ins, page):
+    names = {"__name__": "__main__"}  # a block may build on those before it
+    for block in blocks(page, "python"):
+        exec(block, names)
+    assert page.name != "python.md" or "Je suis" in capsys.readouterr().out
 
 
 def test_the_command_reference_is_current():

@@ -91,28 +91,42 @@ def texts(pieces, most=30):
     return st.lists(st.sampled_from(pieces + ODD), max_size=most).map("".join)
 
 
-@contextmanager
+@pytest.fixture
 def ends_well():
-    try:
-        yield
-    except nmtkit.NmtkitError as error:
-        assert 0 < len(str(error)) < 1000  # noqa: PT017
+    """Lets an input be refused in one line, but only while `share` of its kind, and at least one, is accepted."""
+    tried, accepted, shares = Counter(), Counter(), {}
+
+    @contextmanager
+    def attempt(kind="inputs", share=0.25):
+        tried[kind], shares[kind] = tried[kind] + 1, share
+        try:
+            yield
+        except nmtkit.NmtkitError as error:
+            assert 0 < len(str(error)) < 1000  # noqa: PT017
+        else:
+            accepted[kind] += 1
+
+    yield attempt
+    for kind, count in tried.items():
+        assert accepted[kind] > shares[kind] * count, f"only {accepted[kind]} of {count} {kind} were accepted"
 
 
 @fuzz
+@example("premise\thypothesis\tlabel\nThe cat.\tLe chat.\tyes\n", "t.tsv")
+@example("text,label\nThe cat.,yes\n", "t.csv")
 @given(texts(CELLS), st.sampled_from(["t.tsv", "t.csv", "t.txt", "t.jsonl"]))
-def test_tables(text, name):
+def test_tables(ends_well, text, name):
     path = write(Path(name), text)
-    with ends_well():
+    with ends_well("pairs", 0.05):
         assert all(len(pair) == 2 for pair in read_pairs(str(path), ("en", "fr"), "utf-8", Counter()))
     for paired in (False, True):
-        with ends_well():
+        with ends_well(f"labelled, {paired=}", 0.02):
             assert all(len(row.texts) == 1 + paired for row in read_labelled(path, paired, TableOptions()))
 
 
 @fuzz
 @given(texts(VERSE, 16), st.sampled_from(["p.txt", "p.csv", "p.json"]))
-def test_poems(text, name):
+def test_poems(ends_well, text, name):
     with ends_well():
         for poem in read_poems(str(write(Path(name), text))):
             verdict = check_text(poem.text, poem.title)
@@ -144,7 +158,7 @@ def poet(poem_model):
         },
     ).flatmap(lambda all_: st.permutations(list(all_.items())).map(lambda items: dict(items[:3])))
 )
-def test_requests_for_poems(poet, options):
+def test_requests_for_poems(ends_well, poet, options):
     with ends_well():
         (poem,) = poet.write(**options, candidates=2, seed=1)
         assert poem.lines
@@ -158,17 +172,20 @@ def translator(model):
 
 @fuzz
 @given(texts(MARKED, 14))
-def test_masking(translator, text):
-    with ends_well():
+def test_masking(ends_well, translator, text):
+    with ends_well(share=0.5):
         written = translator.translate(text, beam=1)[0].text
         assert [written.count(c) for c in "🎉\ue000"] == [text.count(c) for c in "🎉\ue000"]
 
 
 @fuzz
 @example("\0", "markdown")
+@example("1\n00:00:01,000 --> 00:00:02,000\nThe cat sees 🎉\n", "srt")
+@example("WEBVTT\n\n00:01.000 --> 00:02.000\nThe cat sees 🎉\n", "vtt")
+@example('msgid "The cat sees 🎉"\nmsgstr ""\n', "po")
 @given(texts(MARKED, 14), st.sampled_from(["markdown", "html", "srt", "vtt", "po", "paragraphs"]))
-def test_documents(translator, text, kind):
-    with ends_well():
+def test_documents(ends_well, translator, text, kind):
+    with ends_well(kind, 0 if kind in ("srt", "vtt", "po") else 0.5):  # those are seldom valid by chance
         written = translate_document(
             text, kind, lambda passages: translator.stream(passages, beam=1), target_for=lambda _: "fr"
         )
@@ -178,11 +195,11 @@ def test_documents(translator, text, kind):
 @pytest.mark.skipif(not nmtkit.engine.is_built(), reason="needs the engine")
 @fuzz
 @given(st.data())
-def test_the_engines_loader(data):
+def test_the_engines_loader(ends_well, data):
     shutil.rmtree("m", ignore_errors=True)
     shutil.copytree(Path(__file__).parent / "fixtures/format-1/int8-model", "m")
     config, weights = json.loads(Path("m/config.json").read_text()), bytearray(Path("m/model.safetensors").read_bytes())
-    if section := data.draw(st.sampled_from(["settings", "sizes", ""])):
+    if section := data.draw(st.sampled_from(["", "settings", "sizes"])):
         config[section][data.draw(st.sampled_from(sorted(config[section])))] = data.draw(VALUES)
     else:
         header = 8 + int.from_bytes(weights[:8], "little")
@@ -190,5 +207,5 @@ def test_the_engines_loader(data):
             weights[place] = data.draw(st.sampled_from(b"\x00\x7f\x80\xff0129"))
     write(Path("m/config.json"), json.dumps(config))
     Path("m/model.safetensors").write_bytes(weights)
-    with ends_well():
+    with ends_well(share=0):
         assert len(nmtkit.Translator("m", backend="engine", threads=1).translate("The cat sees.", max_len=5)) == 1

@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import struct
 import subprocess
 import sys
 import time
@@ -12,14 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-import torch
 from samples import as_table, sentence_pairs, write
 
 import nmtkit
 from nmtkit import files
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.files import atomic
-from nmtkit.models.devices import pick_device
 
 NMTKIT = f"{sys.executable} -m nmtkit"
 SOURCE, TARGET = sentence_pairs()[0]
@@ -59,8 +56,11 @@ def test_a_bad_stream_is_one_line(model, redirection, cause):
     assert (done.returncode, len(done.stderr.splitlines()), cause in done.stderr) == (1, 1, True)
 
 
-def test_a_closed_stderr_puts_nothing_on_stdout():
-    assert shell(f"{NMTKIT} translate --model missing 2>&-").stdout == ""
+def test_a_closed_stderr_puts_nothing_on_stdout(model):
+    refused = shell(f"{NMTKIT} translate --model {model} --attention 2>&-")
+    assert (refused.returncode, refused.stdout) == (2, "")  # a crash would give 1
+    warned = shell(f"echo '{SOURCE}' | {NMTKIT} translate --model {model} --beam 1 --beam 2 2>&-")
+    assert (warned.returncode, warned.stdout) == (0, f"{TARGET}\n")
 
 
 def test_training_outlives_its_reader_and_its_weights(cli, work):
@@ -150,55 +150,3 @@ def test_a_bad_output_name_is_refused_before_the_work(cli):
 def test_a_flag_given_twice_is_never_dropped_in_silence(cli, model):
     assert "--beam was given 2 times" in cli("translate", "--model", model, "--beam", 1, "--beam=2", "--ban", "a").err
     assert cli("translate", "--model", model, "--ban", "a", "--ban", "b").err == ""
-
-
-def test_metrics(cli):
-    reference = write(Path("ref"), "a b c d e\n")
-    flags = [part for name in ("bleu", "chrf++", "TER") for part in ("--metric", name)]
-    bleu, chrf, ter = cli("bleu", reference, *flags, "--format", "json", stdin="a b c d f\n").records
-    assert (bleu["metric"], chrf["metric"], ter["score"]) == ("BLEU", "chrF2++", 20)
-    assert cli("bleu", reference, "--order", 2, stdin="a b c d e\n").lines[1].startswith("order:2|")
-    assert "chrf" in cli("bleu", write(Path("short"), "a b\n"), stdin="a b\n").err
-
-
-def test_fairseqs_flags_and_lines(cli, model):
-    for name, start in (("a", 0), ("b", 5), ("train", 10)):
-        for language, lines in zip(("en", "fr"), zip(*sentence_pairs()[start : start + 5], strict=True), strict=True):
-            write(Path(f"{name}.{language}"), "\n".join(lines))
-    flags = ("--trainpref", "train", "--validpref", "a,b", "--joined-dictionary", "--length-plot", "lengths.svg")
-    assert "valid: 10 examples" in cli("preprocess", *flags, "-s", "en", "-t", "fr", "--destdir", "work").err
-    assert "<!-- fr -->" in Path("lengths.svg").read_text()
-    command = ("translate", "--model", model, "--format", "fairseq", "--print-alignment", "--lenpen", 1)
-    assert "".join(line[0] for line in cli(*command, "--nbest", 2, stdin=SOURCE).lines) == "SHDPAHDPA"
-    _, hypothesis, _, positional, _ = (line.split("\t") for line in cli(*command, stdin=f"{SOURCE} {SOURCE}").lines)
-    values = list(map(float, positional[1].split()))
-    assert len(values) == len(hypothesis[2].split()) + 1
-    assert float(hypothesis[1]) == pytest.approx(sum(values) / len(values), abs=1e-3)
-
-
-def test_binary_word2vec_reads_like_text_and_can_be_drawn(cli):
-    vectors = {"king": (1, 1), "man": (1, 0), "$女$": (0, 0.5), "dog": (-1, 0)}
-    write(Path("v.txt"), "".join(f"{word} {a} {b}\n" for word, (a, b) in vectors.items()))
-    binary = b"4 2\n" + b"".join(
-        f"{word} ".encode() + struct.pack("<2f", *row) + b"\n" for word, row in vectors.items()
-    )
-    assert (
-        cli("vectors", write(Path("v.bin"), binary), "king", "--plot", "map.svg").out
-        == cli("vectors", "v.txt", "king").out
-    )
-    assert all(f"<!-- {word} -->" in Path("map.svg").read_text() for word in vectors)
-    assert "ends in word 4" in cli("vectors", write(Path("v.bin"), binary[:-3]), "king", code=1).err
-
-
-def test_mps_is_only_used_when_asked_for(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
-    assert (pick_device("auto").type, pick_device("mps").type) == ("cpu", "mps")
-
-
-def test_the_textbook_presets_read_as_their_sources_do(work):
-    for arch in ("d2l-gru", "sutskever-lstm"):
-        nmtkit.train(work, arch, arch=arch, max_update=1, set={"width": 16})
-    (result,) = nmtkit.Translator("d2l-gru").translate("the cat sees a ball .", max_len=2, raw=True)
-    assert (result.warnings, len(result.sentences[0][0].tokens)) == ([], 7)
-    assert files.read_json("sutskever-lstm/config.json")["settings"]["reverse_source"]

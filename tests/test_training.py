@@ -15,6 +15,7 @@ import nmtkit
 from nmtkit import files
 from nmtkit.architectures import Sizes
 from nmtkit.data.shards import Split
+from nmtkit.models.devices import pick_device
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store.folder import ModelFolder
 from nmtkit.training import checkpoint
@@ -255,3 +256,17 @@ def test_muon_evens_out_singular_values(shape):
     torch.manual_seed(0)
     values = torch.linalg.svdvals(orthogonalize(50 * torch.randn(shape)))
     assert 0.6 < values.min() <= values.max() < 1.25
+
+
+def test_mps_is_only_used_when_asked_for(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: True)
+    assert (pick_device("auto").type, pick_device("mps").type) == ("cpu", "mps")
+
+
+def test_the_textbook_presets_read_as_their_sources_do(work):
+    for arch in ("d2l-gru", "sutskever-lstm"):
+        nmtkit.train(work, arch, arch=arch, max_update=1, set={"width": 16})
+    (result,) = nmtkit.Translator("d2l-gru").translate("the cat sees a ball .", max_len=2, raw=True)
+    assert (result.warnings, len(result.sentences[0][0].tokens)) == ([], 7)
+    assert files.read_json("sutskever-lstm/config.json")["settings"]["reverse_source"]
