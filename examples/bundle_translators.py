@@ -1,186 +1,155 @@
 """Build the bundled translators, each of which goes both ways.
 
-    python examples/bundle_translators.py DATA fr runs/fr
     python examples/bundle_translators.py DATA zh runs/zh
+    python examples/bundle_translators.py DATA fr runs/fr
 
-DATA holds parallel/en-fr/, parallel/en-zh/ and tatoeba/. Each model takes about six hours on one core, in two runs,
-and the same command resumes. `--start MODEL` takes the place of the first run, so a bundled model can be trained
-further: give it a `--seed` that it has not had. The result is then the mean of the weights before and after, which
-scores better than either. It writes OUT/bundle, and OUT/withheld.tsv, which nothing is trained on.
+DATA holds parallel/, monolingual/ and tatoeba/. Training goes in rounds, and the same command resumes. French learns
+from t5-small's translations of Wikipedia. Chinese has no teacher, so each round after the first has the last round's
+model translate Wikipedia, and learns to write the originals from the better of those translations.
+
+`--start MODEL` gives the first round a model to go on from, which is grown to the vocabulary and shape here if need
+be. A model that had these rounds needs a `--seed` that it has not had. Each round writes OUT/round-N/bundle.
 """
 
 import logging
 import random
-import zlib
-from collections import Counter
-from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
 from bundling import training_parser, write_bundle
-from dictionary_sentences import common_glosses, dictionary_sentences
+from growing import grow
+from translator_corpora import (
+    OWN,
+    OWN_WEIGHT,
+    STAND_IN_SHARES,
+    WEIGHTS,
+    clean_public_corpora,
+    own_pairs,
+    public_corpora,
+    stand_ins,
+    write_pairs,
+)
 
 import nmtkit
 from nmtkit import files
 from nmtkit.data.overlap import loose
-from nmtkit.data.parallel import read_pairs
-from nmtkit.engine.calibration import add_preview
-from nmtkit.host.hardware import usable_cores
-from nmtkit.preparation.lexicon import mine_lexicon
+from nmtkit.data.workfolder import WorkFolder
 from nmtkit.runtime.loading import find_model
-from nmtkit.text.chinese import simplified
+from nmtkit.text.vocabulary import Vocabularies
 
-WITHHELD = 1000
-DICTIONARY = "lexicon-cedict"
-TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
-# Everyday sentences and general prose count for more, and law and software for less.
-# Phrases come first, since of two equal pairs the first is kept.
-WEIGHTS = {
-    "fr": {
-        "phrases": 24, "tatoeba": 9, "common-words": 12, "europarl": 1, "gutenberg-mt": 1, "cataclysm": 1,
-        "debian-handbook": 1, "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5,
-        "libreoffice-help": 0.4,
-    },
-    "zh": {
-        "phrases": 40, "tatoeba": 2, "common-words": 5, "lctt-opensourcecom": 1, "gutenberg-mt": 1, "cataclysm": 1,
-        "debian-handbook": 1, "aquifer-articles": 0.7, "aquifer-studynotes": 0.7, "taiwan-law": 0.4,
-        "kubernetes-docs": 0.3, "python-docs": 0.3, "libreoffice-help": 0.3, "lexicon-cedict": 0.3,
-    },
-}  # fmt: skip
-SYNTHETIC_WEIGHTS = {"fr": {"distilled": 1}, "zh": {"lessons": 0.4, "back-translated": 1}}
-CARRIERS = ("tatoeba", "lctt-opensourcecom", "gutenberg-mt", "cataclysm", "aquifer-articles")
-DISTILLED_LESSONS = 75_000
-BACK_TRANSLATED = {"parallel/en-fr/europarl.tsv.gz": 90_000, TATOEBA["fr"]: 20_000}
 TEACHER = "google-t5/t5-small"
-SHAPE = {"width": 256, "heads": 4, "ffn": 512, "encoder_layers": 4, "decoder_layers": 2}
+VOCABULARY = {"fr": 20_000, "zh": 32_000}
+SHAPES = {"fr": {"encoder_layers": 4, "ffn": 512}, "zh": {"encoder_layers": 6, "ffn": 1024}}
+SHAPE = {"width": 256, "heads": 4, "decoder_layers": 2}
 TRAINING = {
-    "optimizer": "muon", "max_tokens": 5600, "lr_scheduler": "linear", "warmup_updates": 100, "softmax_samples": 1000,
-    "label_smoothing": 0, "augment": True,
+    "optimizer": "muon", "lr": 0.004, "lr_scheduler": "linear", "warmup_updates": 50, "adam_eps": 1e-5,
+    "weight_decay": 0.05, "max_tokens": 8000, "softmax_samples": 1000, "label_smoothing": 0, "dropout": 0,
+    "augment": True,
 }  # fmt: skip
-FIRST_RUN = {"max_update": 8000, "lr": 0.01, "set": SHAPE}
-SECOND_UPDATES = 12_000
-SECOND_RUN = {"lr": 0.005, "adam_eps": 3e-5, "weight_decay": 0.05}
-PREVIEWED_SENTENCES = 200
-DROPOUT = {"fr": 0.0, "zh": 0.05}
+ROUNDS, UPDATES = 4, 6000
+BACK_TRANSLATED = 150_000  # lines of each language in a round
+KEPT_SHARE = 0.7
+STAND_IN_WEIGHT = 1.5
+LONGEST_LINE = 250  # characters
 
 
-def pairs_of(path, language):
-    return list(read_pairs(str(path), ("en", language), "utf-8", Counter()))
+def monolingual(data, language):
+    paths = sorted(data.glob(f"monolingual/{language}-*.gz"))
+    return [line for path in paths for line in files.read_lines(path) if len(line) < LONGEST_LINE]
 
 
-def is_phrase(english):
-    return english.count(" ") < 2
+def translated(lines, model, source, target, threads):
+    """The pairs that the model is surest of, and that drew no warning."""
+    translator = nmtkit.Translator(model, source_lang=source, target_lang=target, threads=threads)
+    results = translator.stream(lines, beam=1)
+    scored = sorted((-own.confidence, own.source, own.text) for own in results if own.sentences)
+    return [(line, text) for _, line, text in scored[: round(KEPT_SHARE * len(scored))]]
 
 
-def split(pairs):
-    """Training pairs, and one pair for each of the English sentences that hash lowest, but for set phrases."""
-    keys = sorted({loose(source) for source, _ in pairs}, key=lambda key: (zlib.crc32(key.encode()), key))
-    held_out = set(keys[:WITHHELD]) - {loose(source) for source, _ in pairs if is_phrase(source)}
-    withheld = {loose(source): (source, target) for source, target in reversed(pairs) if loose(source) in held_out}
-    return [pair for pair in pairs if loose(pair[0]) not in held_out], list(withheld.values())
+def machine_made(data, language, model, number, folder, threads):
+    """Corpora as `preprocess` names them. A model learns to write only what people or its teacher wrote."""
+    if language == "fr":
+        if not (path := folder.parent / "distilled.tsv").exists():
+            write_pairs(path, translated(monolingual(data, "en"), TEACHER, "en", "fr", threads))
+        return both_ways(path, language, 1.5)
+    corpora = []
+    for written, read in [("en", language), (language, "en")] if number > 1 else []:
+        lines = monolingual(data, written)
+        lines = random.Random(number).sample(lines, min(len(lines), BACK_TRANSLATED))
+        pairs = [pair[::-1] for pair in translated(lines, model, written, read, threads)]
+        corpora.append(f"{write_pairs(folder / f'{read}-{written}.tsv', pairs)}:s={read}:t={written}")
+    return corpora
 
 
-def phrases(pairs):
-    """The shortest sentences, also as people type them: with no capital and no full stop."""
-    for pair in pairs:
-        if is_phrase(pair[0]):
-            yield pair
-            if pair[0].split()[0] not in ("Tom", "Tom's", "I", "I'm", "I'll", "I've", "I'd"):
-                yield tuple(text[0].lower() + text[1:].rstrip(" \u00a0\u202f.!。！") for text in pair)
+def both_ways(path, language, weight):
+    return [f"{path}:weight={weight}", f"{path}:weight={weight}:swap:s={language}:t=en"]
 
 
-def chinese_corpora(data):
-    corpora = {path.name.split(".")[0]: pairs_of(path, "zh") for path in sorted(data.glob("parallel/en-zh/*.gz"))}
-    everyday, _ = split(pairs_of(data / TATOEBA["zh"], "zh"))
-    return corpora | {"tatoeba": [(english, simplified(chinese)) for english, chinese in everyday]}
+def prepare_round(data, language, out, folder, made):
+    public, (own, own_valid) = WorkFolder.open(out / "public"), own_pairs(language)
+    valid = [*public.examples("valid"), *own_valid]
+    tests = [line.split("\t")[1:] for line in files.read_lines(OWN / "test/everyday.tsv")]
+    held_out = {loose(text) for row in [*valid, *public.examples("test"), *tests] for text in row}
 
+    def unseen(pairs):
+        return (pair for pair in pairs if held_out.isdisjoint(map(loose, pair)))
 
-def lessons(corpora, languages):
-    """For the words of `languages` that only the dictionary has."""
-    sentences = [pair for name, pairs in corpora.items() if name != DICTIONARY for pair in pairs]
-    carriers = [pair for name in CARRIERS for pair in corpora[name]]
-    return list(dictionary_sentences(corpora[DICTIONARY], sentences, carriers, languages))
-
-
-def translated(sentences, model, language, threads, beam):
-    translator = nmtkit.Translator(model, source_lang="en", target_lang=language, threads=threads)
-    results = translator.stream(list(dict.fromkeys(sentences)), beam=beam)
-    return [(each.source, each.text) for each in results if not each.warnings]
-
-
-def distilled(corpora, threads):
-    """The French corpora lack modern words, so a teacher translates English that has them."""
-    glosses = [text for text, _ in corpora[DICTIONARY] if text.islower() and text.count(" ") < 2]
-    prose = [text for name in ("lctt-opensourcecom", "cataclysm") for text, _ in corpora[name]]
-    sentences = [text for text in prose if 30 < len(text) < 160 and text[-1] in ".!?"]
-    sentences += random.Random(0).sample([text for text, _ in lessons(corpora, ["en"])], DISTILLED_LESSONS)
-    return translated(glosses + sentences, TEACHER, "fr", threads, beam=1)
-
-
-def back_translated(data, threads):
-    """The Chinese corpora say little of public affairs or daily life, so the last model translates English on them."""
-    sentences = []
-    for path, count in BACK_TRANSLATED.items():
-        english = [text for text, _ in pairs_of(data / path, "fr") if 25 < len(text) < 170]
-        sentences += random.Random(0).sample(english, count)
-    return translated(sentences, "general-en-zh", "zh", threads, beam=2)
-
-
-def prepare(data, language, out, threads):
-    everyday, withheld = split(pairs_of(data / TATOEBA[language], language))
-    derived, chinese = {"phrases": phrases(everyday), "tatoeba": everyday, "withheld": withheld}, chinese_corpora(data)
-    if language == "zh":
-        derived["common-words"] = common_glosses(chinese[DICTIONARY])
-        derived["lessons"] = lessons(chinese, ["en", "zh"])
-        derived["back-translated"] = back_translated(data, threads)
-    else:
-        derived["common-words"] = mine_lexicon(everyday).items()
-        if not (out / "distilled.tsv").exists():
-            derived["distilled"] = distilled(chinese, threads)
-    for name, pairs in derived.items():
-        files.write_lines(out / f"{name}.tsv", map("\t".join, pairs))
-    paths = {name: data / f"parallel/en-{language}/{name}.tsv.gz" for name in WEIGHTS[language]}
-    paths |= {name: out / f"{name}.tsv" for name in derived}
-    corpora = [f"{paths[name]}:weight={weight}" for name, weight in WEIGHTS[language].items()]
-    synthetic = [f"{out / name}.tsv:weight={weight}" for name, weight in SYNTHETIC_WEIGHTS[language].items()]
+    corpora = both_ways(write_pairs(folder / "own.tsv", unseen(own)), language, OWN_WEIGHT)
+    taught = stand_ins(
+        {
+            name: list(unseen(pairs))
+            for name, pairs in (public_corpora(data, language)[0] | {"own": own}).items()
+            if name in STAND_IN_SHARES
+        },
+        language,
+    )
+    corpora += both_ways(write_pairs(folder / "stand-ins.tsv", taught), language, STAND_IN_WEIGHT)
+    for index, (weight, rows) in enumerate(groupby(public.weighted_examples("train"), itemgetter(1))):
+        corpora += both_ways(
+            write_pairs(folder / f"public-{index}.tsv", unseen(map(itemgetter(0), rows))), language, weight
+        )
     nmtkit.preprocess(
-        corpora, out / "work", test=out / "withheld.tsv", synthetic=synthetic, source_lang="en",
-        target_lang=language, both_directions=True, clean=True, simplify=language == "zh", max_length=120,
+        corpora + made, folder / "work", both_ways(write_pairs(folder / "valid.tsv", valid), language, 1),
+        source_lang="en", target_lang=language, simplify=language == "zh",
     )  # fmt: skip
-    nmtkit.build_vocab(out / "work", size=20_000)
 
 
-def write_mean(start, out, threads):
-    before, after = find_model(start), find_model(out / "model").weights()
-    mean, vocabulary = replace(before, path=out / "mean"), before.vocabularies.source
-    mean.save_description()
-    mean.save_weights({name: (tensor + after[name]) / 2 for name, tensor in before.weights().items()})
-    texts = [
-        mean.config.prefix_for(source, target) + line
-        for source, target in mean.config.directions
-        for line in random.Random(0).sample(list(files.read_lines(out / f"work/valid.{source}")), PREVIEWED_SENTENCES)
-    ]
-    add_preview(mean, [[*vocabulary.encode(text), vocabulary.specials.eos] for text in texts], threads)
-    return mean.path
+def first_model(start, language, out):
+    if not (out / "public/vocab").exists():
+        nmtkit.build_vocab(out / "public", size=VOCABULARY[language])
+    if not start:
+        nmtkit.train(out / "public", out / "start", set=SHAPE | SHAPES[language], **TRAINING | {"max_update": 1})
+    elif (parent := find_model(start)).config.settings | SHAPES[language] != parent.config.settings:
+        grow(parent, Vocabularies.load(out / "public/vocab"), SHAPES[language], out / "start")
+    return str(out / "start") if (out / "start").exists() else start
 
 
 def main():
-    parser = training_parser(__doc__, SECOND_UPDATES)
+    parser = training_parser(__doc__, UPDATES)
+    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--first-round", type=int, default=1, help="2 or more, for a start that can back-translate.")
     parser.add_argument("data", type=Path)
     parser.add_argument("language", choices=list(WEIGHTS))
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    language, out, threads = arguments.language, arguments.out, arguments.threads
-    if not (out / "work/vocab").exists():
-        prepare(arguments.data, language, out, threads)
-    options = TRAINING | {"dropout": DROPOUT[language], "threads": threads}
-    if not arguments.start:
-        nmtkit.train(out / "work", out / "first", **FIRST_RUN, **options)
-    start = arguments.start or str(out / "first")
-    options |= SECOND_RUN | {"max_update": arguments.updates, "seed": arguments.seed}
-    nmtkit.train(out / "work", out / "model", finetune_from_model=start, **options)
-    finished = write_mean(start, out, threads or usable_cores()) if arguments.start else out / "model"
-    write_bundle(finished, out / "bundle", "see README.md", "CC BY-SA 4.0")
+    data, language, out, threads = arguments.data, arguments.language, arguments.out, arguments.threads
+    if not (out / "public/work.json").exists():
+        clean_public_corpora(data, language, out)
+    model = first_model(arguments.start, language, out)
+    for number in range(arguments.first_round, arguments.rounds + 1):
+        folder = out / f"round-{number}"
+        if not (folder / "work/work.json").exists():
+            prepare_round(data, language, out, folder, machine_made(data, language, model, number, folder, threads))
+        options = TRAINING | {
+            "max_update": arguments.updates,
+            "seed": (arguments.seed or 0) + number,
+            "threads": threads,
+        }
+        nmtkit.train(folder / "work", folder / "model", finetune_from_model=model, **options)
+        write_bundle(folder / "model", folder / "bundle", "see README.md", "CC BY-SA 4.0")
+        model = str(folder / "model")
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from nmtkit.translation.layout import with_matching_quotes
 
 COPIED = [
     "https://example.org/a_(b)?x=1", "jo.doe@example.com", "/usr/local/src", "`make all`", "%s", "%(n)d", "{name}",
-    "🎉", "👩‍🔬", "₹500", "10³", "Łódź", "北京", "snake_case", "--max-len", "0655500012", "<b>", "\U000f0001",
+    "🎉", "👩‍🔬", "₿500", "10³", "Łódź", "北京", "snake_case", "--max-len", "0655500012", "<b>", "\U000f0001",
 ]  # fmt: skip
 PROSE = ["The cat", "sees", "a ball", "THE DOG", "hello", ".", "?", ",", '"', "(", ")", "\t", "\n\n", "**", "-"]
 

@@ -23,7 +23,8 @@ from nmtkit.tasks.poetry.fingerprints import LineFingerprints, hash_rows
 from nmtkit.tasks.poetry.occasions import OCCASIONS
 from nmtkit.text.chinese import simplified
 from nmtkit.verse.checking import check, check_text
-from nmtkit.verse.forms import FORMS, split_lines
+from nmtkit.verse.forms import FORMS
+from nmtkit.verse.punctuation import split_lines
 from nmtkit.verse.rhymes import TABLES, groups_of, is_listed, rhyme_book
 from nmtkit.verse.spelling import is_everyday
 from nmtkit.verse.traditional import is_traditional

@@ -70,7 +70,7 @@ class Printer:
 
     def _record(self, result: "Translation", sentences: list["Attention"], links: str | None) -> dict[str, Any]:
         record: dict[str, Any] = {"source": result.source, "text": result.text, "score": result.score}
-        record |= {"source_lang": result.source_lang, "model": result.model}
+        record |= {"source_lang": result.source_lang, "model": result.model, "confidence": round(result.confidence, 3)}
         if result.warnings:
             record["warnings"] = result.warnings
         if self._nbest:

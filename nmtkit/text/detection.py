@@ -6,6 +6,7 @@ decide, from the table that examples/build_word_frequencies.py writes.
 
 import re
 import zlib
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from itertools import chain
@@ -16,7 +17,7 @@ import numpy as np
 import pycld2
 
 from nmtkit.tensors.protocols import Floats
-from nmtkit.text.chinese import rough_length
+from nmtkit.text.chinese import is_han, rough_length
 from nmtkit.text.languages import language_code
 
 TABLE = Path(__file__).with_name("word_frequencies.npz")
@@ -25,14 +26,15 @@ _SWITCH = 2.0  # from one line's language to another
 _EXPECTED, _UNEXPECTED = 1.2, 3.5  # for a language other than the first that is expected
 _NAME_WEIGHT = 0.35  # of a capitalised word, or one of the particles among such
 _FAMILIAR = 1.3  # the mean evidence for each word, below which a line may be in a language that the table lacks
-_FEWEST_WORDS = 5  # for that
+_FEWEST_WORDS = 4  # for that
 _READ = 1000  # characters of each line
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
 _CODE = re.compile(
-    r"`[^`]*`|<[^<>]*>|\{[^{}]*\}|(?<!\S)(?:-|\S*(?:[_/\\=@%$#]|[A-Za-z]\.[A-Za-z]{2}|[a-z][A-Z]))\S*", re.ASCII
+    r"`[^`']*[`']|<[^<>]*>|\b\w+\([^()]*\)|\{[^{}]*\}|(?<!\S)(?:-|\S*(?:[_/\\=@%$#]|[A-Za-z]\.[A-Za-z]{2}|[a-z][A-Z]))\S*",
+    re.ASCII,
 )
-_MAY_HOLD_CODE = re.compile(r"[`<{_/\\=@%$#]|\.\w|(?<!\S)-")
+_MAY_HOLD_CODE = re.compile(r"[`<({_/\\=@%$#]|\.\w|(?<!\S)-")
 _WORD = re.compile(rf"(?<![\d{_LATIN}])[{_LATIN}]+(?:'[{_LATIN}]+)?(?![\d{_LATIN}])")
 _OTHER_SCRIPT = re.compile(rf"[^\W\d_{_LATIN}ªºµ]+")
 _CLD2_CODES = {"iw": "he", "jw": "jv", "zh-Hant": "zh", "tl": "fil", "no": "nb"}
@@ -63,12 +65,14 @@ class Detector:
     def detect(self, lines: Sequence[str]) -> list[str]:
         texts = [_prose(line[:_READ]) for line in lines]
         words = list(map(_WORD.findall, texts))
-        found = [self._by_script(text, len(own)) for text, own in zip(texts, words, strict=True)]
+        found = [self._by_script(text, own) for text, own in zip(texts, words, strict=True)]
         latin = [row for row, language in enumerate(found) if not language and words[row]]
         if latin:
             evidence = _evidence([words[row] for row in latin])  # (lines, languages)
             for row, best, state in zip(latin, evidence.max(1).tolist(), self._likeliest_path(evidence), strict=True):
-                found[row] = _outside_the_table(texts[row], words[row], best) or self._languages[state]
+                language = self._languages[state]
+                is_doubtful = best < _FAMILIAR * len(words[row]) or language not in self._expected
+                found[row] = (_outside_the_table(texts[row], words[row]) if is_doubtful else None) or language
         self._previous = next(filter(None, found), self._previous)
         languages = []
         for language in found:  # a line with no words goes with its neighbour
@@ -76,14 +80,17 @@ class Detector:
             languages.append(self._previous)
         return languages
 
-    def _by_script(self, text: str, latin_words: int) -> str | None:
-        """For a line that is mostly in another script than the Latin one."""
+    def _by_script(self, text: str, words: Sequence[str]) -> str | None:
+        """For a line that is mostly in another script than the Latin one. Names in Latin letters do not count."""
         other = "" if text.isascii() else " ".join(_OTHER_SCRIPT.findall(text))
-        if len(other) < 2 and not other.istitle() and other.islower():  # π and Ω are symbols
+        if not other or (len(other) == 1 and not is_han(other)):  # π and Ω are symbols
             return None
-        if not other or rough_length(other) < latin_words:
+        if rough_length(other) < sum(map(str.islower, words)) and not text.rstrip().endswith(("。", "？", "！")):
             return None
-        self._previous = _cld2(other, self._previous, bestEffort=True) or ("" if latin_words else self._previous)
+        if is_han(other.replace(" ", "")):  # Japanese has kana in almost every line
+            self._previous = "ja" if self._previous == "ja" else "zh"
+        else:
+            self._previous = _cld2(other, self._previous, bestEffort=True) or self._previous
         return self._previous
 
     def _likeliest_path(self, evidence: Floats) -> list[int]:
@@ -131,24 +138,25 @@ def _cld2(text: str, hint: str | None, **options: bool) -> str | None:
     return None if code == "un" or code.startswith("xx") else _CLD2_CODES.get(code, code)
 
 
-def _outside_the_table(text: str, words: Sequence[str], evidence: float) -> str | None:
-    if len(words) < _FEWEST_WORDS or evidence > _FAMILIAR * len(words):
+def _outside_the_table(text: str, words: Sequence[str]) -> str | None:
+    """A language that the table lacks, if CLD2 is sure of it."""
+    if sum(word.islower() and len(word) > 2 for word in set(words)) < _FEWEST_WORDS:
         return None
-    language = (
-        _cld2(text, None) if sum(word.islower() and len(word) > 2 for word in set(words)) >= _FEWEST_WORDS - 1 else None
-    )
-    return None if language in _frequencies().languages or language != _cld2(text, "en") else language
+    language = _cld2(text, "en")
+    return None if language in _frequencies().languages else language
 
 
 def _evidence(lines: Sequence[Sequence[str]]) -> Floats:
     """(lines, languages), for lines of at least one word."""
     starts = np.cumsum([0, *map(len, lines)])
     words = list(chain.from_iterable(lines))
-    is_name = np.fromiter(map(str.istitle, words), bool, len(words))
-    is_name[starts[:-1]] = False
+    is_name = ~np.fromiter(map(str.islower, words), bool, len(words))
+    is_name[starts[:-1]] = [own[0].isupper() and len(own[0]) < 4 for own in lines]
     weights = np.where(is_name, _NAME_WEIGHT, 1.0)
     is_particle = np.r_[is_name[1:], False] & np.r_[False, is_name[:-1]]
     weights[is_particle] = _NAME_WEIGHT
+    repeats = Counter(words)  # a name that comes on many lines tells no more than once
+    weights /= [1 if word.islower() else repeats[word] for word in words]
     return np.add.reduceat(np.array(list(map(_word_evidence, words))) * weights[:, None], starts[:-1])
 
 
@@ -157,6 +165,8 @@ def _word_evidence(word: str) -> Floats:
     """(languages,). French elisions, such as j'ai, are listed as their parts."""
     table = _frequencies()
     evidence = np.zeros(len(table.languages), np.float32)
+    if len(word) == 1 and word.isascii():  # as often an option or a variable
+        return evidence
     key = np.uint32(word_hash(word))
     rows = slice(table.hashes.searchsorted(key), table.hashes.searchsorted(key, "right"))
     evidence[table.owners[rows]] = table.evidence[rows] / 10

@@ -1,5 +1,6 @@
 """What a `Translator` returns."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -45,6 +46,12 @@ class Translation:
     @property
     def score(self) -> float:
         return self.nbest[0].score
+
+    @property
+    def confidence(self) -> float:
+        """From 0 to 1: the geometric mean of its tokens' probabilities."""
+        log_probs = self.nbest[0].log_probs
+        return math.exp(sum(log_probs) / len(log_probs)) if log_probs else 1.0
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,9 @@ def _key(value: Value) -> Decimal | int | None:
 
 def _is_same(figure: Figure, found: Value) -> bool:
     shown = figure.shown
-    if isinstance(shown, Time):  # a model may move the hour to its own clock
-        return isinstance(found, Time) and found.minute == shown.minute
+    if isinstance(shown, Time):  # a model may move the hour to its own clock, or write 10.41
+        is_dotted = isinstance(found, Amount) and found == Amount(Decimal(f"{shown.hour}.{shown.minute}"))
+        return is_dotted or (isinstance(found, Time) and found.minute == shown.minute)
     if not (isinstance(shown, Amount) and isinstance(found, Amount)):
         return shown == found
     if (shown.unit == PERCENT) != (found.unit == PERCENT) or (shown.unit == "USD" and not found.unit):
