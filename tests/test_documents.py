@@ -15,8 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from samples import write
 
-from nmtkit.documents.formats import translate_document
+from nmtkit import Translator
+from nmtkit.documents.base import Request
+from nmtkit.documents.formats import FORMATS
 from nmtkit.documents.markdown_inline import parser
+from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.text.passage import MARK
@@ -133,14 +136,15 @@ SAMPLES = {"markdown": MARKDOWN, "html": HTML, "srt": SRT, "vtt": VTT, "po": PO,
 
 
 def through(change, text, kind, seen=None, target_lang="fr", **options):
-    def translate(passages):
+    def begin(passages, _):
         for passage in passages:
             if seen is not None:
                 seen.append(MARK.sub("·", passage.text))
             yield SimpleNamespace(passage=passage.with_text(change(passage.text)), warnings=[])
 
-    options = {"columns": ["text"] * (kind == "csv"), "target_for": lambda _: target_lang} | options
-    return translate_document(text, kind, translate, **options).text
+    request = Request("the document", **{"columns": ["text"] if kind == "csv" else []} | options)
+    translator = DocumentTranslator(lambda _: SimpleNamespace(begin=begin), target_lang, 4)
+    return translator.document(text, FORMATS[kind], request).text
 
 
 def shouting(text):
@@ -311,3 +315,15 @@ def test_the_command_translates_a_document_by_its_suffix(cli, model):
     assert Path("out.md").read_text() == "# Le chat voit une balle.\n\nLe chien veut la maison.\n"
     assert len(cli("translate", source, "--model", model, "--input-format", "lines").lines) == 4
     assert "original" in cli("translate", source, "-o", source, code=2).err
+
+
+def test_a_file_is_translated_from_bytes_to_bytes(model):
+    done = Translator(model).translate_file(b"# The cat sees a ball.\r\n", "../notes/a.md")
+    assert (done.content, done.name) == (b"# Le chat voit une balle.\r\n", "a.fr.md")
+    assert (done.media_type, done.warnings) == ("text/markdown", [])
+
+
+def test_a_passage_in_another_language_is_named_by_its_own_line():
+    text = "```\ncode\n```\n\nI am home.\n\nIch habe meinen Schlüssel verloren und kann nicht nach Hause.\n"
+    with pytest.raises(NmtkitError, match=r"^a\.md, line 7 is in German"):
+        Translator(target_lang="fr").translate_file(text.encode(), "a.md")

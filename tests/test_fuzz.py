@@ -17,7 +17,6 @@ import nmtkit.engine
 from nmtkit.data.labelled import TableOptions, read_labelled
 from nmtkit.data.parallel import read_pairs
 from nmtkit.data.poems import read_poems
-from nmtkit.documents.formats import translate_document
 from nmtkit.verse.checking import check_text
 
 fuzz = settings(max_examples=int(os.environ.get("NMTKIT_FUZZ", 80)), suppress_health_check=list(HealthCheck))
@@ -186,9 +185,7 @@ def test_masking(ends_well, translator, text):
 @given(texts(MARKED, 14), st.sampled_from(["markdown", "html", "srt", "vtt", "po", "paragraphs"]))
 def test_documents(ends_well, translator, text, kind):
     with ends_well(kind, 0 if kind in ("srt", "vtt", "po") else 0.5):  # those are seldom valid by chance
-        written = translate_document(
-            text, kind, lambda passages: translator.stream(passages, beam=1), target_for=lambda _: "fr"
-        )
+        written = translator.translate_document(text, kind, beam=1)
         assert written.text.count("🎉") >= text.count("🎉")
 
 

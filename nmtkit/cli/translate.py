@@ -1,6 +1,7 @@
 """`nmtkit translate`."""
 
 import re
+from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
@@ -10,10 +11,11 @@ from typer import Argument, Option
 from nmtkit.cli import common, output
 from nmtkit.cli.flags import Flags, Given
 from nmtkit.cli.translation_lines import Printer, warn
+from nmtkit.documents import formats
 from nmtkit.errors import UsageError
 from nmtkit.runtime.options import SearchOptions
 
-InputFormat = Literal["lines", "paragraphs", "markdown", "html", "srt", "vtt", "po", "csv", "tsv"]
+InputFormat = StrEnum("InputFormat", list(formats.FORMATS))  # type: ignore[misc]
 
 
 def command(
@@ -63,7 +65,6 @@ def command(
     Example: nmtkit translate README.md -o README.fr.md
     """
     from nmtkit import files
-    from nmtkit.documents import formats
     from nmtkit.files import plots, safety
     from nmtkit.host import progress
     from nmtkit.inputs import limits, settings
@@ -75,7 +76,7 @@ def command(
     if print_alignment or attention or attention_plot:  # these show the model's own tokens
         options["raw"] = True
     is_about_lines = output_format != "text" or any(map(options.get, ("nbest", "raw", "replace_unk")))
-    kind = input_format or (not is_about_lines and formats.format_of(file, bool(columns))) or "lines"
+    kind = input_format or ("lines" if is_about_lines else formats.format_of(file, b"", bool(columns)).name)
     if is_about_lines and kind != "lines":
         raise UsageError(f"--format, --nbest, --raw and attention are for lines, not {kind}")
     if columns and kind == "lines":

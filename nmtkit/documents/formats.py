@@ -1,88 +1,118 @@
-"""Choosing a document's format, and taking it through a translator with its BOM and line ends kept."""
+"""The formats, each registered here and nowhere else. Its module is imported only when a file needs it."""
 
 import importlib
 import re
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal, Protocol
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from nmtkit import files
-from nmtkit.documents.base import Document, Unit, edits, splice
 from nmtkit.errors import NmtkitError, UsageError, unknown_name
-from nmtkit.inputs import limits
-from nmtkit.text.passage import Passage, has_prose
 
-Format = Literal["paragraphs", "markdown", "html", "srt", "vtt", "po", "csv", "tsv"]
-
-_MODULES = {
-    "paragraphs": "paragraphs", "markdown": "markdown", "html": "html", "srt": "subtitles", "vtt": "subtitles",
-    "po": "gettext", "csv": "table", "tsv": "table",
-}  # fmt: skip
-_SUFFIXES: dict[str, Format] = {
-    ".md": "markdown", ".markdown": "markdown", ".html": "html", ".htm": "html", ".xhtml": "html",
-    ".srt": "srt", ".vtt": "vtt", ".po": "po", ".pot": "po", ".csv": "csv",
-}  # fmt: skip
+if TYPE_CHECKING:
+    from nmtkit.documents.base import Request
+    from nmtkit.documents.draft import Draft
 
 
-class Translated(Protocol):
-    @property
-    def passage(self) -> Passage: ...
+class Format(NamedTuple):
+    name: str
+    suffixes: str
+    """Separated by spaces."""
+    media_type: str
+    reader: str
+    """A function of this package, as module.name: from a Document to its units, or if binary from bytes to a Draft."""
+    content: Literal["text", "declared", "binary"] = "text"
+    """`declared` text may name its own encoding."""
+    members: str = ""
+    """Where translations are found by key: the function from a Document to its Member."""
+    is_bilingual: bool = False
+    """The file holds its translations beside their sources."""
+    root: str = ""
+    """The element by which a file named .xml is known."""
 
-    @property
-    def warnings(self) -> list[str]: ...
+    def read(self, content: bytes | str, request: "Request") -> "Draft":
+        from nmtkit.documents.decoding import decode
+        from nmtkit.documents.draft import Draft, Part
 
-
-@dataclass(frozen=True)
-class TranslatedDocument:
-    text: str
-    warnings: list[tuple[int, str]]
-    """Reasons to doubt the translation, each with the number of a line in the source."""
-
-
-def format_of(path: files.PathLike, has_columns: bool) -> Format | None:
-    """None for a file of independent lines."""
-    return _SUFFIXES.get(files.content_suffix(path), "csv" if has_columns else None)
-
-
-def translate_document(
-    original: str,
-    kind: str,
-    translate: Callable[[Iterable[Passage]], Iterable[Translated]],
-    *,
-    name: str = "the document",
-    target_for: Callable[[Sequence[Passage]], str | None] = lambda _: None,
-    columns: Sequence[str] = (),
-) -> TranslatedDocument:
-    if kind not in _MODULES:
-        raise unknown_name("format", kind, _MODULES)
-    if columns and _MODULES[kind] != "table":
-        raise UsageError(f"--column is for CSV and TSV, not {kind}")
-    if len(original) > limits.TRANSLATED_CHARACTERS:
-        raise NmtkitError(f"{name}: longer than {limits.TRANSLATED_CHARACTERS:,} characters; translate it in parts")
-    body = original.removeprefix("\ufeff")
-    read: Callable[[Document], Iterable[Unit]] = importlib.import_module(f"{__package__}.{_MODULES[kind]}").units
-    document = Document(re.sub("\r\n?", "\n", body), name, target_for([]), columns)
-    found = list(read(document))
-    if not document.target_lang and (target := target_for([each for unit in found for each in unit.passages])):
-        document = Document(document.text, name, target, columns)
-        found = list(read(document))
-    units = [unit for unit in found if not unit.passages or any(has_prose(each.text) for each in unit.passages)]
-
-    def translations() -> Iterator[Passage]:
-        starts = (unit.start for unit in units for _ in unit.passages)
-        for start, result in zip(starts, translate(each for unit in units for each in unit.passages), strict=True):
-            document.warnings.extend((start, warning) for warning in result.warnings)
-            yield result.passage
-
-    text = splice(body, _with_own_line_ends(body, edits(units, translations())))
-    warnings = {(bisect_right(document.line_starts, at), warning) for at, warning in document.warnings}
-    return TranslatedDocument(original[: len(original) - len(body)] + text, sorted(warnings))
+        if request.columns and self.name not in ("csv", "tsv"):
+            raise UsageError(f"--column is for CSV and TSV, not {self.name}")
+        if self.content == "binary":
+            if isinstance(content, str):
+                raise UsageError(f"{self.name} is not text; give a file")
+            return function(self.reader)(content, request)
+        text = content if isinstance(content, str) else decode(content, request, self.content == "declared")
+        return Draft(request.name, [Part.read(text, request, function(self.reader))])
 
 
-def _with_own_line_ends(body: str, changes: Iterable[tuple[int, int, str]]) -> Iterator[tuple[int, int, str]]:
-    """From offsets in the text with LF alone to those in `body`."""
-    dropped = [found.start() - count for count, found in enumerate(re.finditer("\r\n", body))]
-    newline = found[0] if (found := re.search("\r\n?|\n", body)) else "\n"
-    for start, end, text in changes:
-        yield start + bisect_left(dropped, start), end + bisect_left(dropped, end), text.replace("\n", newline)
+FORMATS = {
+    each.name: each
+    for each in (
+        Format("lines", ".txt", "text/plain", "paragraphs.lines"),
+        Format("paragraphs", "", "text/plain", "paragraphs.units"),
+        Format("markdown", ".md .markdown", "text/markdown", "markdown.units"),
+        Format("html", ".html .htm .xhtml", "text/html", "html.units", "declared"),
+        Format("srt", ".srt", "application/x-subrip", "subtitles.units"),
+        Format("vtt", ".vtt", "text/vtt", "subtitles.units"),
+        Format("po", ".po .pot", "text/x-gettext-translation", "gettext.units", "declared"),
+        Format("csv", ".csv", "text/csv", "table.units"),
+        Format("tsv", "", "text/tab-separated-values", "table.units"),
+    )
+}
+LINES = FORMATS["lines"]
+OPENING_BYTES = 4096
+"""Enough of a file to tell its format."""
+
+# None of these is a language's code, as the suffix of a corpus's file often is.
+_STRUCTURED = """
+    .xml .jsonl .json5 .jsonc .toml .ini .cfg .properties .strings .stringsdict .xcstrings .resx .plist .ftl .tmx .tex
+    .adoc .asciidoc .rtf .ipynb .svg .css .js .jsx .tsx .vue .py .java .cpp .php .sql .ttml .sbv .mo
+    .doc .xls .xlsx .ppt .odt .ods .odp .pages .mobi .zip .tar .png .jpg .jpeg .gif .webp .mp3 .mp4
+"""
+_SIGNATURE = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml |\{\\rtf)|PK\x03\x04|%PDF-|\x89PNG|\xff\xd8\xff|\xd0\xcf|\x7fELF")
+_ROOT = re.compile(rb"<([A-Za-z][\w.-]*)")
+_WRITTEN_AS = {".pot": ".po", ".pdf": ".md"}
+
+
+def function(name: str) -> Any:
+    module, _, attribute = name.partition(".")
+    return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
+
+
+def named(name: str) -> Format:
+    if name not in FORMATS:
+        raise unknown_name("format", name, FORMATS)
+    return FORMATS[name]
+
+
+def recognised(name: str, opening: bytes) -> Format | None:
+    suffix = _suffix(name)
+    if suffix == ".xml" and (root := _ROOT.search(re.sub(rb"(?s)<!--.*?(?:-->|\Z)|\0", b"", opening))):
+        return next((each for each in FORMATS.values() if each.root == root[1].decode()), None)
+    return next((each for each in FORMATS.values() if suffix in each.suffixes.split()), None)
+
+
+def format_of(name: str, opening: bytes, has_columns: bool = False) -> Format:
+    """What is in no format is lines, unless translating it so would plainly ruin it."""
+    found = recognised(name, opening)
+    if found and found != LINES:
+        return found
+    if has_columns:
+        return FORMATS["csv"]
+    if _suffix(name) in _STRUCTURED.split() or _SIGNATURE.match(opening):
+        raise NmtkitError(
+            f"{name} is in a format that cannot be translated; the formats are {', '.join(FORMATS)}, "
+            "and --input-format lines takes any text line by line"
+        )
+    return LINES
+
+
+def output_name(name: str, target_lang: str | None) -> str:
+    """report.zh.docx for report.docx."""
+    path = PurePath(name.removesuffix(".gz"))
+    return ".".join(filter(None, (path.stem, target_lang))) + written_suffix(path.suffix)
+
+
+def written_suffix(suffix: str) -> str:
+    return _WRITTEN_AS.get(suffix.lower(), suffix)
+
+
+def _suffix(name: str) -> str:
+    return PurePath(name.lower().removesuffix(".gz")).suffix

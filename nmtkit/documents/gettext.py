@@ -11,7 +11,7 @@ import polib
 
 from nmtkit.data.pairs.gettext import parse_catalogue
 from nmtkit.documents import paragraphs
-from nmtkit.documents.base import Document, Unit, edits, splice
+from nmtkit.documents.base import Document, Request, Unit, edits, splice
 from nmtkit.documents.plurals import plural_forms
 from nmtkit.errors import UsageError
 from nmtkit.text.languages import language_code, same_language
@@ -75,7 +75,7 @@ class _Message:
         marks = list(_SHORTCUT.finditer(text)) if len(text.split()) <= _LABEL_WORDS else []
         self._shortcut = text[marks[0].start() : marks[0].end() + 1] if len(marks) == 1 else ""
         self.source, self._text = text, _SHORTCUT.sub("", text) if self._shortcut else text
-        self.units = list(paragraphs.units(Document(self._text, "")))
+        self.units = list(paragraphs.units(Document(self._text, Request(""))))
 
     def written(self, translations: Iterator[Passage]) -> str:
         text = splice(self._text, edits(self.units, translations))

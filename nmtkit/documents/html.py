@@ -9,6 +9,7 @@ from itertools import dropwhile
 from typing import Literal, NamedTuple
 
 from nmtkit.documents.base import Document, Unit
+from nmtkit.documents.decoding import declarations
 from nmtkit.inputs import limits
 from nmtkit.text.passage import Passage
 from nmtkit.text.tags import VERBATIM_TAGS, PassageBuilder
@@ -21,7 +22,6 @@ _INLINE = {
 _NOT_PROSE = {"script", "style", "pre", "textarea", "svg", "math", "xmp", *VERBATIM_TAGS}
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source", "track", "wbr"}
 _CLOSED_BY_THE_NEXT = {"p", "li", "td", "th", "tr", "dt", "dd", "option"}
-_CHARSET = re.compile(r"""(?i)<meta\b[^<>]{0,200}?\bcharset=["']?(?!utf-?8)([\w-]+)""")
 
 
 class _Event(NamedTuple):
@@ -82,8 +82,7 @@ class _Scanner(HTMLParser):
 
 
 def units(document: Document) -> Iterator[Unit]:
-    if declared := _CHARSET.search(document.text, 0, 2048):  # the output is UTF-8, whatever the input was
-        yield Unit.fixed(*declared.span(1), "utf-8")
+    yield from declarations(document)
     scanner = _Scanner(document)
     try:
         scanner.feed(document.text)

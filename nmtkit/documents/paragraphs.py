@@ -19,6 +19,12 @@ _NARROWEST = 40  # columns; shorter lines were ended on purpose, unless the next
 _FULL = 0.85  # of a block's width, which a line and the next word must pass
 
 
+def lines(document: Document) -> Iterator[Unit]:
+    """Text whose every line stands alone."""
+    for start, line in zip(document.line_starts, document.lines, strict=False):
+        yield Unit.of(start, start + len(line), Passage.plain(line), Passage.render)
+
+
 def units(document: Document) -> Iterator[Unit]:
     headers = found[0] if (found := _HEADERS.match(document.text)) else ""
     if subject := _SUBJECT.search(headers):

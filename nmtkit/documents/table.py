@@ -17,7 +17,7 @@ def units(document: Document) -> Iterator[Unit]:
     if not document.text.strip():
         return
     table = Table(iter(document.lines), document.name)
-    layout = _layout(table, [column.strip().lower() for column in document.columns])
+    layout = _layout(table, [column.strip().lower() for column in document.request.columns])
     # Tab-separated text has stray quotation marks, so there only the reader's own cells tell which are quoted.
     cell = re.compile(r"[^\t\n]*" if layout.delimiter == "\t" else rf' *"(?:[^"]|"")*"|[^{layout.delimiter}\n]*')
     for number, cells in table.rows(layout, Counter()):

@@ -1,6 +1,7 @@
 """Text in which whatever is not prose, such as a tag or a URL, stands as one private-use character."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -66,6 +67,21 @@ class Passage:
             return escape(self.text)
         parts = re.split(f"([{MARKS}])", self.text)
         return "".join(self[part].literal if index % 2 else escape(part) for index, part in enumerate(parts))
+
+    def has_the_marks_of(self, source: "Passage") -> bool:
+        """Each as often, and with no pair crossed or turned round."""
+        if not source.marks:
+            return not MARK.search(self.text)
+        found, unclosed = MARK.findall(self.text), list[str]()
+        if (own := Counter(found)) != Counter(MARK.findall(source.text)):
+            return False
+        for character in found:
+            mark = source[character]
+            if mark.kind == "open" and mark.partner in own:
+                unclosed.append(character)
+            elif mark.kind == "close" and mark.partner in own and not (unclosed and unclosed.pop() == mark.partner):
+                return False
+        return True
 
     def expanded_from(self, first: int) -> "Passage":
         """With the marks from number `first` on turned back into text. Their literals may hold earlier marks."""

@@ -2,11 +2,13 @@
 
 import copy
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from nmtkit.documents.formats import Format, TranslatedDocument, translate_document
+from nmtkit.documents import formats
+from nmtkit.documents.base import Request
+from nmtkit.documents.translating import DocumentTranslator, Progress, TranslatedDocument, TranslatedFile
 from nmtkit.errors import UsageError
 from nmtkit.host.hardware import Device
 from nmtkit.inputs import settings
@@ -68,22 +70,45 @@ class Translator:
     def translate_document(
         self,
         text: str,
-        format: Format,
+        format: str,
         *,
         columns: Sequence[str] = (),
         name: str = "the document",
-        progress: Callable[[Iterable[Translation]], Iterable[Translation]] = iter,
+        progress: Progress = iter,
         **options: Any,
     ) -> TranslatedDocument:
         """The prose of a document, with all else kept. `columns` are a table's; `name` is for errors."""
+        return self.documents(**options).document(text, formats.named(format), Request(name, columns=columns), progress)
+
+    def translate_file(
+        self,
+        content: bytes,
+        name: str,
+        *,
+        input_format: str | None = None,
+        encoding: str = "utf-8",
+        columns: Sequence[str] = (),
+        progress: Progress = iter,
+        **options: Any,
+    ) -> TranslatedFile:
+        """A file in any format, which its name tells. Nothing is read from disk, or written to it.
+
+        `progress` is given the passages as they are done, to pass on; an exception from it stops the work.
+        """
+        opening = content[: formats.OPENING_BYTES]
+        kind = formats.named(input_format) if input_format else formats.format_of(name, opening, bool(columns))
+        return self.documents(**options).file(content, kind, Request(name, None, columns, encoding), progress)
+
+    def documents(self, **options: Any) -> DocumentTranslator:
+        """For work on many files, which then share batches."""
         if settings.create(SearchOptions, options).is_raw:
             raise UsageError("--raw and --replace-unk are for lines, not documents")
-        router = self._router(options | {"raw": False})
+        source, asked = self.languages
 
-        def translate(passages: Iterable[Passage]) -> Iterable[Translation]:
-            return progress(streaming.stream(passages, router.begin, self._window))
+        def router_for(target: str | None) -> Router:
+            return (self if target == asked else self.between(source, target))._router(options | {"raw": False})
 
-        return translate_document(text, format, translate, name=name, target_for=router.target_for, columns=columns)
+        return DocumentTranslator(router_for, asked, self._window)
 
     def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float | None = None) -> Iterator[PairScore]:
         """The log-probability of each target given its source, with each line taken whole."""
