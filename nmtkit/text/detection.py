@@ -23,7 +23,8 @@ from nmtkit.text.languages import language_code
 TABLE = Path(__file__).with_name("word_frequencies.npz")
 # Evidence is in powers of ten, as the table's frequencies are.
 _SWITCH = 2.0  # from one line's language to another
-_EXPECTED, _UNEXPECTED = 1.2, 3.5  # for a language other than the first that is expected
+_EXPECTED, _UNEXPECTED = 1.2, 2.0  # for a language other than the first that is expected
+_TOLL = 1.5  # for each line in an unexpected one, so that a list of stray words does not add up to it
 _NAME_WEIGHT = 0.35  # of a capitalised word, or one of the particles among such
 _FAMILIAR = 1.3  # the mean evidence for each word, below which a line may be in a language that the table lacks
 _FEWEST_WORDS = 4  # for that
@@ -31,8 +32,8 @@ _READ = 1000  # characters of each line
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
 _CODE = re.compile(
-    r"`[^`']*[`']|<[^<>]*>|\b\w+\([^()]*\)|\{[^{}]*\}|(?<!\S)(?:-|\S*(?:[_/\\=@%$#]|[A-Za-z]\.[A-Za-z]{2}|[a-z][A-Z]))\S*",
-    re.ASCII,
+    r"""(?ax) `[^`']*[`'] | <[^<>]*> | \b\w+\([^()]*\) | \{[^{}]*\}
+    | (?<!\S) (?:-|\S*(?:[_/\\=@%$\#]|[A-Za-z]\.[A-Za-z]{2}|[a-z][A-Z])) \S*"""
 )
 _MAY_HOLD_CODE = re.compile(r"[`<({_/\\=@%$#]|\.\w|(?<!\S)-")
 _WORD = re.compile(rf"(?<![\d{_LATIN}])[{_LATIN}]+(?:'[{_LATIN}]+)?(?![\d{_LATIN}])")
@@ -57,6 +58,7 @@ class Detector:
         self._entry = np.array(
             [0 if code == first else _EXPECTED if code in expected else _UNEXPECTED for code in self._languages]
         )
+        self._toll = np.where(self._entry == _UNEXPECTED, _TOLL, 0)
         self._standing = -self._entry  # (languages,): the best path that ends in each
 
     def restarted(self) -> "Detector":
@@ -96,7 +98,7 @@ class Detector:
     def _likeliest_path(self, evidence: Floats) -> list[int]:
         """Viterbi's, where a change of language has a price."""
         standing, sources = self._standing, []
-        for own in evidence:
+        for own in evidence - self._toll:
             leader = int(standing.argmax())
             changed = standing[leader] - _SWITCH - self._entry
             sources.append((leader, changed > standing))
