@@ -5,6 +5,7 @@
 
 import inspect
 import typing
+from collections import Counter
 from pathlib import Path
 
 import typer
@@ -22,39 +23,34 @@ def choices(command, parameter):
     return literals(inspect.signature(command.callback).parameters[parameter.name].annotation)
 
 
+def entry(command, parameter):
+    names = ", ".join(f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts))
+    listed = ", ".join(f"`{choice}`" for choice in choices(command, parameter))
+    notes = [
+        listed and f"{listed}.",
+        parameter.help.replace("<unk>", "`<unk>`"),
+        "Required." if parameter.required else "",
+    ]
+    if parameter.default not in (None, False, "", "-"):
+        notes.append(f"Default: {parameter.default}.")
+    return f"- {names}: {' '.join(filter(None, notes))}"
+
+
 def reference():
+    entries = {name: [entry(command, each) for each in command.params] for name, command in COMMANDS.items()}
+    counts = Counter(line for own in entries.values() for line in own)
+    shared = [line for line, count in counts.items() if count > 1 and line.startswith("- `-")]
     lines = [
         "# Commands",
         "",
-        "The same text as each command's `--help`. `python tests/interface.py` rewrites this page.",
+        "Each command's `--help` has the same text, and examples. `python tests/interface.py` rewrites this page.",
     ]
-    for name, command in COMMANDS.items():
-        summary, *examples = inspect.cleandoc(command.help).split("\n\nExample: ")
-        lines += [
-            "",
-            f"## {name}",
-            "",
-            summary,
-            "",
-            *(f"    {each}" for each in examples),
-            "",
-            "| Argument | Meaning |",
-            "|---|---|",
-        ]
-        for parameter in command.params:
-            names = ", ".join(
-                f"`{o if o[0] == '-' else o.upper()}`" for o in (*parameter.opts, *parameter.secondary_opts)
-            )
-            listed = ", ".join(f"`{choice}`" for choice in choices(command, parameter))
-            notes = [
-                f"{listed}." * bool(listed),
-                parameter.help.replace("<unk>", "`<unk>`"),
-                "Required." * parameter.required,
-            ]
-            if parameter.default not in (None, False, "", "-"):
-                notes.append(f"Default: {parameter.default}.")
-            lines.append(f"| {names} | {' '.join(filter(None, notes))} |")
-    return "\n".join(lines) + "\n"
+    for name, own in entries.items():
+        lines += ["", f"## {name}", "", inspect.cleandoc(COMMANDS[name].help).split("\n\nExample: ")[0], ""]
+        lines += [line for line in own if line not in shared]
+        if flags := [f"`{line.split('`')[1]}`" for line in own if line in shared]:
+            lines.append(f"- [Shared](#shared-options): {', '.join(flags)}")
+    return "\n".join([*lines, "", "## Shared options", "", *shared]) + "\n"
 
 
 if __name__ == "__main__":
