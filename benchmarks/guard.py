@@ -60,7 +60,7 @@ def values_in_news(data, shown):
                 pair[::step] for pair in harness.news_pairs(data, language) if any(map(str.isdigit, pair[::step][0]))
             ]
             translator, row = Translator(source_lang=source, target_lang=target), [f"{source}→{target}", len(pairs)]
-            wanted = [figures_in(text, source, False) for text, _ in pairs]
+            wanted = [figures_in(text, source, is_eager=False) for text, _ in pairs]
             agreed = [own & figures_in(reference, target) for own, (_, reference) in zip(wanted, pairs, strict=True)]
             for raw in (True, False):
                 results = translator.translate([text for text, _ in pairs], raw=raw)

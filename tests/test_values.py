@@ -253,6 +253,7 @@ def test_values_are_written_as_the_target_writes_them(source, text, target, expe
         (Amount(5), ["5 cats", "five cats", "at 5:00"], ["5 million cats", "5% of cats", "15 cats", "5 or 5", "cats"]),
         (Amount(37, "USD"), ["$37", "37 dollars"], ["37 meta", "$37 million", "$3.7"]),
         (Date(2013, 6, 17), ["June 17, 2013", "17 June 2013"], ["17, 2013", "July 17, 2013", "June 17"]),
+        (Amount(2, high=0), ["2-0", "2:0", "2 to 0"], ["2-0-0", "2-1"]),
         (Time(15, 41), ["3:41 p.m.", "15:41"], ["3 p.m.", "341"]),
         (Date(None, 3, None), ["in March"], ["in 3 months", "in May"]),
     ],
@@ -272,6 +273,7 @@ def test_a_changed_value_is_noticed(shown, right, wrong):
         ("en", "fr", "They won 3:1 yesterday.", " 3:1"),
         ("zh", "en", "请在GitHub上提交issue。", " GitHub"),
         ("zh", "en", "请在GitHub上提交issue。", " issue"),
+        ("en", "fr", "The shop closes at 6 p.m.", " 18 h."),
         ("en", "zh", "I have 1,250 books.", "有1250"),
     ],
 )

@@ -109,7 +109,8 @@ def join(parts: Sequence[str | None]) -> str:
                 "".join(filter(None, parts[index + 1 : index + 3])),
             )
             left, right = (_WRAPPERS.sub("", MARK.sub("", side)).strip() for side in sides)
-            part = " " if " " in chinese.join([left[-1:], right[:1]]) else ""
+            is_spaced = sides[0][-1:].isspace() or sides[1][:1].isspace()
+            part = " " if " " in chinese.join([left[-1:], right[:1]]) and not is_spaced else ""
         joined.append(part)
     return "".join(joined)
 

@@ -36,7 +36,7 @@ _MAY_BE_COPIED = re.compile(r"[`%{$/\\@#_&]|\.\w|\(\)|(?<!\w)-|mailto:")
 _EMPHASIS = re.compile(
     r"(?<![A-Za-z0-9*_~])(\*{1,3}|_{1,3}|~~)(?![\s*_~])(.{1,1000}?)(?<![\s*_~])(\1)(?![A-Za-z0-9*_~])"
 )
-_ADJACENT = re.compile(rf"[{MARKS}](?:[:/.@=|-]{{1,3}}[{MARKS}])+")
+_ADJACENT = re.compile(rf"[{MARKS}](?:[:/.,@=|-]{{1,3}}[{MARKS}])+")
 _TIME_CODE = re.compile(r"\[\d\d?(?::\d\d){1,2}(?:[.,]\d+)?(?: --> [\d:.,]+)?\]|[\d:.,]{5,20} --> [\d:.,]{4,20}\d")
 _LINK = re.compile(r"(!?\[)([^\[\]\n]{1,500})(\]\([^()\s]{0,2000}\))")
 _TERMINAL_CODES = re.compile(r"(?:\x1b\[[0-9;?]{0,50}[A-Za-z]){1,20}+")

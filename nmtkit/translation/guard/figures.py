@@ -110,7 +110,7 @@ def locate(figures: Sequence[Figure], written: str, languages: Languages) -> tup
             failed.append(figure.check)
         edits += edited or []
     figures_left = {number for number, mention in loose if any(map(str.isdigit, written[mention.start : mention.end]))}
-    return edits, failed + [figure.check for figure in figures if _key(figure.shown) in figures_left]
+    return edits, failed + [figure.check for figure in figures if figures_left & _keys(figure.shown)]
 
 
 def _like(number: Decimal) -> Sequence[int]:
@@ -125,14 +125,11 @@ def _conventions(languages: Languages) -> tuple[Conventions, Conventions]:
     return source, target
 
 
-def _key(value: Value) -> Decimal | int | None:
-    return (
-        value.number
-        if isinstance(value, Amount)
-        else value.minute
-        if isinstance(value, Time)
-        else getattr(value, "day", None)
-    )
+def _keys(value: Value) -> set[Decimal | int | None]:
+    """The numbers that it is told by."""
+    if isinstance(value, Amount):
+        return {value.number, value.high}
+    return {value.minute} if isinstance(value, Time) else {value.day} if isinstance(value, Date) else set()
 
 
 def _is_same(figure: Figure, found: Value) -> bool:
@@ -179,15 +176,16 @@ def _restated(
             continue
         value = found[1].value
         is_other_unit = isinstance(value, Amount) and (value.unit == PERCENT) != (shown.unit == PERCENT)
-        if (is_other_unit and number == (shown.high or number)) or (figure.is_stand_in and not isinstance(value, Time)):
+        is_hour = isinstance(value, Time) and number <= 24 and number != value.minute
+        if (is_other_unit and number == (shown.high or number)) or (figure.is_stand_in and not is_hour):
+            return None
+        if isinstance(value, Time) and value.is_certain and (shown.high is not None or number == value.minute):
             return None
         loose.remove(found)
         if isinstance(value, Time) and (figure.is_stand_in or (value.is_certain and 0 < number <= _FEW)):
             true = figure.check.value  # the half of the day was the model's guess
             assert isinstance(true, Amount)
-            edits.append(
-                Edit(found[1].start, found[1].end, write(Time(int(true.number) % 25, value.minute, False), target))
-            )
+            edits.append(Edit(found[1].start, found[1].end, write(Time(int(true.number), value.minute, False), target)))
     return edits
 
 

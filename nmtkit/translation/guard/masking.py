@@ -70,8 +70,9 @@ def mask(
 
 
 def pattern_of(stand_in: str) -> re.Pattern[str]:
-    edge = r"\d" if stand_in.isdigit() else "[A-Za-zÀ-ɏ]"
-    return re.compile(f"(?<!{edge}){stand_in}(?!{edge})", re.IGNORECASE | re.ASCII)
+    if stand_in.isdigit():  # and not as part of a longer number, or with a scale that the model made up
+        return re.compile(rf"(?<![0-9])(?<![0-9][.,]){stand_in}(?![.,]?[0-9]| ?[万亿]| (?:m|b|tr)illi)")
+    return re.compile(f"(?<![A-Za-zÀ-ɏ]){stand_in}(?![A-Za-zÀ-ɏ])", re.IGNORECASE | re.ASCII)
 
 
 class _Masker:
@@ -136,7 +137,8 @@ class _Masker:
         else:
             return False
         masked.figures.append(Figure(check, shown, is_stand_in=step == 1))
-        masked.text += text.removesuffix(".") if self._following == "." else text
+        ends_sentence = typed.endswith(".") and not self._following  # as "at 6 p.m." does
+        masked.text += text.removesuffix(".") + "." if ends_sentence else text
         return True
 
     def _stand_in(self, kind: Kind, literal: str, is_copy: bool, is_positional: bool = False) -> bool:
