@@ -38,10 +38,10 @@ def cost(data):
     harness.print_table(["", "Seconds, as it is / raw", "Cost", "BLEU"], rows)
 
 
-def figures_in(text, language, is_eager=True):
+def figures_in(text, language, words="all"):
     """Each number that a text's values hold, however they are grouped."""
     numbers = set()
-    for _, _, value, _ in find_values(text, conventions(language), is_eager):
+    for _, _, value, _ in find_values(text, conventions(language), words):
         if isinstance(value, Amount):
             numbers |= {abs(value.number), value.high}
         elif isinstance(value, Date):
@@ -60,7 +60,7 @@ def values_in_news(data, shown):
                 pair[::step] for pair in harness.news_pairs(data, language) if any(map(str.isdigit, pair[::step][0]))
             ]
             translator, row = Translator(source_lang=source, target_lang=target), [f"{source}→{target}", len(pairs)]
-            wanted = [figures_in(text, source, is_eager=False) for text, _ in pairs]
+            wanted = [figures_in(text, source, words="meant") for text, _ in pairs]
             agreed = [own & figures_in(reference, target) for own, (_, reference) in zip(wanted, pairs, strict=True)]
             for raw in (True, False):
                 results = translator.translate([text for text, _ in pairs], raw=raw)

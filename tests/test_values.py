@@ -7,6 +7,8 @@ from decimal import Decimal
 
 import cn2an
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from nmtkit import Translator
 from nmtkit.translation.guard.checks import Check
@@ -43,6 +45,16 @@ SCALES = {
     "fr": {" mille": 10**3, " millions": 10**6, " milliards": 10**9},
     "zh": {"千": 10**3, "万": 10**4, "百万": 10**6, "千万": 10**7, "亿": 10**8},
 }
+PIECES = [
+    *"015,.:-/%$€mkh   万亿千百十一两零多点半年月日元到",
+    "2019",
+    "million",
+    "May",
+    "p.m.",
+    "two",
+    "half a ",
+    "下午",
+]
 SENTENCES = {
     "en": {
         "count": ["The city has {} inhabitants.", "They sold {} books last year.", "We need {} more samples."],
@@ -274,8 +286,25 @@ def test_a_changed_value_is_noticed(shown, right, wrong):
         ("zh", "en", "请在GitHub上提交issue。", " GitHub"),
         ("zh", "en", "请在GitHub上提交issue。", " issue"),
         ("en", "fr", "The shop closes at 6 p.m.", " 18 h."),
+        ("en", "zh", "It has <b>5</b> million users.", "500万"),
+        ("en", "zh-TW", "It cost $3bn.", "30億美元"),
+        ("en", "fr", "IT OPENS ON MARCH 4.", "4 MARS"),
         ("en", "zh", "I have 1,250 books.", "有1250"),
     ],
 )
-def test_what_is_copied_gets_the_target_s_spaces(translator, source, target, line, kept):
+def test_values_and_copies_fit_their_sentence(translator, source, target, line, kept):
     assert kept in translator.between(source, target).translate(line)[0].text
+
+
+@pytest.mark.parametrize(("line", "expected"), [("十二月二十五日", "December 25"), ("3万5000元", "35,000 yuan")])
+def test_a_value_alone_is_written_by_rule(translator, line, expected):
+    assert translator.between("zh", "en").translate(line)[0].text == expected
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=9), st.permutations(["en", "fr", "zh", "de", "ja", "ar", "sw"]))
+def test_any_jumble_of_figures_gives_spans_in_order(pieces, languages):
+    text = "".join(pieces)
+    mentions = find_values(text, conventions(languages[0]))
+    edges = [edge for mention in mentions for edge in mention[:2]]
+    assert edges == sorted(edges)
+    assert all(write(mention.value, conventions(languages[1])) for mention in mentions)

@@ -42,7 +42,9 @@ def _grammar(conventions: Conventions) -> re.Pattern[str]:
     point = r"\.\d+" if conventions.decimal == "." else rf"(?:{re.escape(conventions.decimal)}\d+|\.(?!\d{{3}}\b)\d+)"
     number = rf"(?:[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,6}}(?!\d)|\d{{1,20}})(?:{point})?(?![.,:/]?\d)"
     currency, more = f"(?i:{any_of(conventions.currencies)})", "[多余餘]"
+    opening = r"\s(=:"  # what a sign may follow
     if conventions.counts_myriads:
+        opening += f"（，：{HAN}"
         # 3万5000 and 10多万 are one number each. 元 also begins words, such as 元素.
         terms = rf"{SPACE}?{_HAN_SCALE}(?:{number}{_HAN_SCALE})*(?:\d{{1,4}}(?![\d.]))?"
         body = rf"{number}(?:{more}?{terms})?{more}?"
@@ -55,7 +57,7 @@ def _grammar(conventions: Conventions) -> re.Pattern[str]:
         )
         body = rf"(?:{number}(?: and a half)?|(?i:half a)(?= (?:{word})))(?:{scale})?"
     return re.compile(
-        rf"""(?P<minus>零下|负|(?<!\d )\b[Mm]inus{SPACE}|(?<![^\s(=:（，：{HAN}])(?<!\d[\s{HAN}])[-−+])?
+        rf"""(?P<minus>零下|负|(?<!\d )\b[Mm]inus{SPACE}|(?<![^{opening}])(?<!\d[{opening}])[-−+])?
         (?:(?P<before>百分之|(?<![A-Za-z])(?!元|[a-z]){currency}){SPACE}?)?
         (?(before)|(?<![A-Za-z\d])(?<!\d[.,:/]))
         (?P<core>(?:(?P<low>{number}){SPACE}?(?P<dash>[-–~～]){SPACE}?)?(?P<body>{body}))
@@ -85,17 +87,20 @@ def _mention(found: re.Match[str], conventions: Conventions) -> Mention:
 
 def _evaluate(body: str, conventions: Conventions) -> tuple[Decimal, Decimal]:
     """Its first number as written, and the whole."""
+    if body.isdigit():
+        return Decimal(body), Decimal(body)
     body = re.sub("(?i)^half a", "0.5", body).replace(" and a half", ".5")
     terms = re.findall(r"(\d(?:[\d.,'’\s]*\d)?)(\D*)", body)
     numbers = [_decimal(digits, conventions) for digits, _ in terms]
     if not conventions.counts_myriads:
         word = " ".join(terms[0][1].strip("-").split())
-        scales = conventions.abbreviated_scales | {key_of(name): size for name, size in conventions.scales.items()}
-        return numbers[0], numbers[0] * (scales.get(word) or scales.get(key_of(word), 1))
-    scales_ = [prod(_HAN_SCALES.get(character, 1) for character in word) for _, word in terms]
-    if terms[1:] and len(terms[-1][0]) == scales_[-1] == 1:  # 3万5 is 35,000
-        scales_[-1] = scales_[-2] // 10
-    return numbers[0], sum((own * scale for own, scale in zip(numbers, scales_, strict=True)), Decimal())
+        return numbers[0], numbers[0] * (
+            conventions.abbreviated_scales.get(word) or conventions.scales.get(key_of(word), 1)
+        )
+    scales = [prod(_HAN_SCALES.get(character, 1) for character in word) for _, word in terms]
+    if terms[1:] and len(terms[-1][0]) == scales[-1] == 1:  # 3万5 is 35,000
+        scales[-1] = scales[-2] // 10
+    return numbers[0], sum((own * scale for own, scale in zip(numbers, scales, strict=True)), Decimal())
 
 
 def _decimal(digits: str, conventions: Conventions) -> Decimal:
@@ -105,7 +110,9 @@ def _decimal(digits: str, conventions: Conventions) -> Decimal:
 
 
 def _is_grouped(digits: str, conventions: Conventions) -> bool:
-    return re.search(rf"\d(?:\s|{re.escape(conventions.group)})\d{{3}}(?!\d)", digits) is not None
+    return (
+        not digits.isdigit() and re.search(rf"\d(?:\s|{re.escape(conventions.group)})\d{{3}}(?!\d)", digits) is not None
+    )
 
 
 def _with_shared_scale(low: Mention, high: Mention, text: str) -> Mention:

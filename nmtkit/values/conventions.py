@@ -31,7 +31,7 @@ class Conventions:
     @cached_property
     def scales(self) -> dict[str, int]:
         """Such as million, and 万."""
-        return self._scales("long")
+        return {key_of(word): size for word, size in self._scales("long").items()}
 
     @cached_property
     def abbreviated_scales(self) -> dict[str, int]:

@@ -17,6 +17,8 @@ _BY_UNITS = (
 
 
 def find_dates(text: str, conventions: Conventions) -> Iterator[Mention]:
+    if not (conventions.counts_myriads or conventions.months.keys() & set(re.findall(r"[^\W\d_]+", text.casefold()))):
+        return  # which spares most sentences the grammar, and one line its compiling
     end = 0
     matches = (found for pattern in _grammar(conventions) for found in pattern.finditer(text))
     for found in sorted(matches, key=lambda found: (found.start(), -found.end())):

@@ -51,7 +51,9 @@ def find_numerals(text: str, language: str) -> list[Numeral]:
             for found in re.finditer(_HAN_NUMERAL, text)
             if (digits := _han_digits(found[0]))
         ]
-    return list(_spelt(text, language)) if language in _SPELT_LANGUAGES else []
+    return (
+        list(_spelt(text, language)) if language in _SPELT_LANGUAGES and alpha2digit(text, language, 0) != text else []
+    )
 
 
 def _spelt(text: str, language: str) -> Iterator[Numeral]:
@@ -93,5 +95,5 @@ def _han_digits(numeral: str) -> str | None:
         return (
             f"{Decimal(str(cn2an.cn2an(numeral.translate(str.maketrans('兩萬億', '两万亿')), 'normal'))).normalize():f}"
         )
-    except ValueError:
+    except (ValueError, KeyError):
         return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Literal
 
 from nmtkit.text import chinese
 from nmtkit.values.amounts import find_amounts, find_decades
@@ -29,13 +30,16 @@ _MEASURE = re.compile(
 )
 _INEXACT_BEFORE, _NOT_A_COUNT = re.compile("[几幾数數上]$|分之$"), re.compile("[几幾折成]|分之")
 
+Words = Literal["meant", "all", "none"]
+"""Which numbers in words to read. `all` takes those that may be idioms or articles too, to confirm a value."""
 
-def find_values(text: str, conventions: Conventions | None, is_eager: bool = False) -> list[Mention]:
-    """From left to right. `is_eager` also takes numerals that may be idioms or articles, to confirm a value."""
+
+def find_values(text: str, conventions: Conventions | None, words: Words = "meant") -> list[Mention]:
+    """From left to right."""
     narrow = text.translate(_NARROW_DIGITS)
     if not conventions:
         return [Mention.of(found.span(), Code(found[0])) for found in _ANY_FIGURE.finditer(narrow)]
-    numerals = find_numerals(narrow, conventions.language)
+    numerals = [] if words == "none" else find_numerals(narrow, conventions.language)
     digits, origins = _in_digits(narrow, numerals, conventions)
     mentions = []
     for found in _parse(digits, conventions):
@@ -47,7 +51,7 @@ def find_values(text: str, conventions: Conventions | None, is_eager: bool = Fal
         mention = Mention(start, end, value, (origins[found.core[0]], origins[found.core[1]]))
         if isinstance(value, Code):
             mentions += [] if spelt else [mention]
-        elif is_eager or _is_meant(mention, spelt, numerals, narrow, conventions.language):
+        elif words != "meant" or _is_meant(mention, spelt, numerals, narrow, conventions.language):
             mentions.append(mention)
     return mentions
 
@@ -70,13 +74,13 @@ def _parse(text: str, conventions: Conventions) -> list[Mention]:
     ]  # fmt: skip
     mentions: list[Mention] = []
     for read in readers:
-        if not re.search("[0-9]|(?i:half a)", text):
+        if not re.search("[0-9]|alf a ", text):
             break
-        characters = list(text)
-        for mention in read(text, conventions):
-            mentions.append(mention)
-            characters[mention.start : mention.end] = _TAKEN * (mention.end - mention.start)
-        text = "".join(characters)
+        if found := list(read(text, conventions)):
+            characters = list(text)
+            for mention in found:
+                characters[mention.start : mention.end] = _TAKEN * (mention.end - mention.start)
+            mentions, text = mentions + found, "".join(characters)
     return sorted(mentions, key=lambda mention: mention.start)
 
 

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from nmtkit.search.constraints import whole_words
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.languages import language_code
-from nmtkit.text.passage import Kind
+from nmtkit.text.passage import MARK, Kind, Passage
 from nmtkit.translation.guard.alphabet import UNIT_SIGNS
 from nmtkit.values.kinds import Amount, Code, Value
 from nmtkit.values.numerals import may_hold_numerals, reads_words
@@ -52,6 +53,21 @@ def find_checks(text: str, glossary: Glossary, languages: Languages) -> list[Che
         if not any(own.start < check.end and check.start < own.end for own in checks):
             checks.append(check)
     return sorted(checks, key=lambda check: check.start)
+
+
+def with_values_whole(text: str, passage: Passage, languages: Languages) -> str:
+    """Markup within a value, as in <b>5</b> million, moves out to its edges."""
+    marks = [found.start() for found in MARK.finditer(text) if passage[found[0]].kind in ("open", "close")]
+    if not marks or not _MAY_HOLD_VALUES.search(text):
+        return text
+    places = sorted(set(range(len(text))) - set(marks))
+    for check in _values("".join(text[place] for place in places), languages):
+        start, end = places[check.start], places[check.end - 1] + 1
+        inside = MARK.findall(text, start, end)
+        opening = list(takewhile(lambda mark: passage[mark].kind == "open", inside))
+        moved = "".join([*opening, MARK.sub("", text[start:end]), *inside[len(opening) :]])
+        text = text[:start] + moved + text[end:]
+    return text
 
 
 def _values(text: str, languages: Languages) -> Iterator[Check]:

@@ -95,7 +95,13 @@ def shown_as(stand_in: Value, source: Conventions) -> str:
 def locate(figures: Sequence[Figure], written: str, languages: Languages) -> tuple[list[Edit], list[Check]]:
     """How to put the true values into `written`, and the checks of those that it lacks, changed or repeated."""
     target = _conventions(languages)[1]
-    mentions = find_values(written, target, is_eager=True)
+    edits, failed = _match(figures, find_values(written, target, words="none"), written, target)
+    return _match(figures, find_values(written, target, words="all"), written, target) if failed else (edits, failed)
+
+
+def _match(
+    figures: Sequence[Figure], mentions: list[Mention], written: str, target: Conventions
+) -> tuple[list[Edit], list[Check]]:
     edits, doubtful, failed = [], [], []
     for figure in figures:
         found = next((mention for mention in mentions if _is_same(figure, mention.value)), None)

@@ -13,7 +13,7 @@ from nmtkit.translation import layout
 from nmtkit.translation.guard import alignment, casing, masking, symptoms
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt, Shown
-from nmtkit.translation.guard.checks import Languages, find_checks
+from nmtkit.translation.guard.checks import Check, Languages, find_checks, with_values_whole
 from nmtkit.translation.guard.copying import mark_copies
 from nmtkit.translation.guard.unmasking import Inspection, inspect, unmask
 from nmtkit.translation.layout import Sentence, Splitter
@@ -38,15 +38,21 @@ class Guard:
     def find(self, text: str, passage: Passage, identity: tuple[int, ...]) -> Attempt:
         """What the model may translate itself, but must not lose."""
         text = text if text.isascii() else text.translate(self.alphabet.plain_spellings)
-        return Attempt(text, passage, identity, find_checks(text, self.glossary, self._languages))
+        text = with_values_whole(text, passage, self._languages) if passage.marks else text
+        checks = find_checks(text, self.glossary, self._languages)
+        return Attempt(text, passage, identity, [self._in_style(own, text) if own.value else own for own in checks])
 
     def protect(self, attempt: Attempt) -> Shown | None:
-        """None if no stand-ins will do."""
+        """None if the sentence is better made of its pieces."""
         masked = masking.mask(
             attempt.text, attempt.passage, attempt.checks, attempt.failures, attempt.style, self._languages
         )
         if masked is None or len(masked.spans) > _MOST_SPANS or attempt.style > 1:
             return None
+        if [(own.check.end - own.check.start, own.is_stand_in) for own in masked.figures] == [
+            (len(attempt.text), True)
+        ]:
+            return None  # a value alone needs no model
         has_terms = any(check.is_term for check in masked.checks)
         text, typed = casing.present(masked.text, attempt.text, self.alphabet, may_truecase=not has_terms)
         if attempt.was_echoed:
@@ -98,6 +104,10 @@ class Guard:
 
         quoting = reader.target_lang if self.alphabet.is_cased else None
         return Splitter(reader.source_lang, not self.searcher.options.keeps_lines_whole, pieces, quoting)
+
+    def _in_style(self, check: Check, text: str) -> Check:
+        literal = self.searcher.reader.as_written(check.literal)
+        return check._replace(literal=literal.upper() if casing.is_shouted(text) else literal)
 
     def _must_change(self, text: str) -> bool:
         """A word in Latin letters may be the same in both languages, or a name, so its echo stands."""

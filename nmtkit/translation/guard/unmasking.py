@@ -54,7 +54,8 @@ def unmask(marked: str, edits: Sequence[Edit]) -> str:
     """The edits are of the text without its marks. A mark within one moves to its end."""
     if not edits:
         return marked
-    places = [index for index, character in enumerate(marked) if not MARK.match(character)]
+    marks = {found.start() for found in MARK.finditer(marked)}
+    places = [index for index in range(len(marked)) if index not in marks] if marks else range(len(marked))
     parts, position = [], 0
     for start, end, text in edits:
         first, last = max(position, places[start]), places[end - 1] + 1
