@@ -75,10 +75,10 @@ class Detector:
                 language = self._languages[state]
                 is_doubtful = best < _FAMILIAR * len(words[row]) or language not in self._expected
                 found[row] = (_outside_the_table(texts[row], words[row]) if is_doubtful else None) or language
-        self._previous = next(filter(None, found), self._previous)
+        self._previous = next((language for language in found if language), self._previous)
         languages = []
-        for language in found:  # a line with no words goes with its neighbour
-            self._previous = language or self._previous
+        for own in found:  # a line with no words goes with its neighbour
+            self._previous = own or self._previous
             languages.append(self._previous)
         return languages
 

@@ -25,7 +25,7 @@ class Numeral(NamedTuple):
     is_ordinal: bool = False
 
 
-class _Word(Token):
+class _Word(Token):  # type: ignore[misc]
     def __init__(self, word: str) -> None:
         self._word = word
 

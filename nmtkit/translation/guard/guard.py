@@ -130,7 +130,7 @@ class Guard:
         text = shown.casing.restore(text, masked.text, self._languages[1])
         if text != marked:  # its stand-ins may have moved, and what was copied may have changed its case
             inspection = inspect(replace(masked, checks=[]), MARK.sub("", text), self._languages)
-        return unmask(text, inspection.edits) if inspection.is_sound else None
+        return unmask(masked, text, inspection.edits) if inspection.is_sound else None
 
     def _with_spans(self, masked: masking.Masked, written: str, hypothesis: Hypothesis) -> str | None:
         if not masked.spans:

@@ -137,7 +137,7 @@ class _Masker:
         else:
             return False
         masked.figures.append(Figure(check, shown, is_stand_in=step == 1))
-        ends_sentence = typed.endswith(".") and not self._following  # as "at 6 p.m." does
+        ends_sentence = typed.endswith(".") and not MARK.sub("", self._text[self._end :])  # as "at 6 p.m." does
         masked.text += text.removesuffix(".") + "." if ends_sentence else text
         return True
 

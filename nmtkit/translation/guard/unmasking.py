@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from nmtkit.text import chinese
@@ -50,8 +51,8 @@ def inspect(masked: Masked, written: str, languages: Languages) -> Inspection:
     return Inspection(sorted(edits), failed)
 
 
-def unmask(marked: str, edits: Sequence[Edit]) -> str:
-    """The edits are of the text without its marks. A mark within one moves to its end."""
+def unmask(masked: Masked, marked: str, edits: Sequence[Edit]) -> str:
+    """The edits are of the text without its marks. A mark within one moves out to its edge."""
     if not edits:
         return marked
     marks = {found.start() for found in MARK.finditer(marked)}
@@ -59,7 +60,9 @@ def unmask(marked: str, edits: Sequence[Edit]) -> str:
     parts, position = [], 0
     for start, end, text in edits:
         first, last = max(position, places[start]), places[end - 1] + 1
-        parts += [marked[position:first], text, *MARK.findall(marked, first, last)]
+        inside = MARK.findall(marked, first, last)
+        opening = list(takewhile(lambda mark: any(span.opening == mark for span in masked.spans), inside))
+        parts += [marked[position:first], *opening, text, *inside[len(opening) :]]
         position = last
     return "".join(parts) + marked[position:]
 
