@@ -8,6 +8,7 @@ from nmtkit.errors import NmtkitError, UsageError
 if TYPE_CHECKING:
     from nmtkit.classification.classifier import Classifier
     from nmtkit.convert.pretrained import import_model
+    from nmtkit.export.targets import export_model
     from nmtkit.generation.writer import Writer
     from nmtkit.poetry.poet import Poet
     from nmtkit.preparation.steps import binarize, build_vocab, preprocess
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Classifier", "NmtkitError", "Poet", "Translator", "UsageError", "Writer",
-    "binarize", "build_vocab", "import_model", "preprocess", "train",
+    "binarize", "build_vocab", "export_model", "import_model", "preprocess", "train",
 ]  # fmt: skip
 
 # Imported on first use: torch alone takes longer to load than most commands take to run.
@@ -31,6 +32,7 @@ _HOMES = {
     "preprocess": "preparation.steps",
     "train": "training.run",
     "import_model": "convert.pretrained",
+    "export_model": "export.targets",
 }
 
 

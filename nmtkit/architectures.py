@@ -49,7 +49,7 @@ class EncoderSettings:
     norm_epsilon: float = 1e-5
     pre_norm: bool = True
     bias: bool = False
-    positions: Literal["sinusoidal", "rotary", "both", "relative", "learned"] = "both"
+    positions: Literal["sinusoidal", "tensor2tensor", "rotary", "both", "relative", "learned"] = "both"
     relative_buckets: int = 32
     relative_distance: int = 128
     # Recurrent and convolutional
@@ -70,7 +70,7 @@ class EncoderSettings:
         require_range(self, "dropout norm_epsilon", 0, 0.95)
         if self.width % 2 or self.kernel % 2 == 0:
             raise UsageError("width must be even, and kernel odd")
-        if "transformer" in self.parts:
+        if {"transformer", "ssru"} & set(self.parts):
             if not self.head_width and self.width % self.heads:
                 raise UsageError(f"width {self.width} does not divide into {self.heads} heads")
             if self.rotary and self.head_size % 2:
@@ -79,6 +79,10 @@ class EncoderSettings:
     @property
     def parts(self) -> tuple[str, ...]:
         return (self.encoder,)
+
+    @property
+    def is_transformer(self) -> bool:
+        return set(self.parts) <= {"transformer", "ssru", "none"}
 
     @property
     def embedding_size(self) -> int:
@@ -98,14 +102,14 @@ class EncoderSettings:
 
     @property
     def sinusoidal(self) -> bool:
-        return self.positions in ("sinusoidal", "both")
+        return self.positions in ("sinusoidal", "tensor2tensor", "both")
 
 
 @dataclass(frozen=True)
 class SequenceSettings(EncoderSettings):
     """Any encoder, or none, under any decoder."""
 
-    decoder: Literal["transformer", "rnn", "gru", "lstm", "conv", "convlstm"] = "transformer"
+    decoder: Literal["transformer", "ssru", "rnn", "gru", "lstm", "conv", "convlstm"] = "transformer"
     decoder_layers: int = 2
     tie_output: bool = True
     output_bias: bool = False
@@ -113,6 +117,8 @@ class SequenceSettings(EncoderSettings):
     feed_summary: bool = False
     reverse_source: bool = False
     right_to_left: bool = False
+    zero_start: bool = False
+    """Whether a Transformer's decoder starts from a zero vector, and not from BOS's embedding."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -179,6 +185,13 @@ _SHAPE = ("width", "heads", "ffn", "encoder_layers", "decoder_layers", "dropout"
 _ADAM = {"optimizer": "adam", "weight_decay": 0.0, "label_smoothing": 0.0, "average_decay": 0.0}
 _TEXTBOOK = {**_ADAM, "lr_scheduler": "fixed", "warmup_updates": 0}
 _UNTIED = {"tie_output": False, "output_bias": True, "scale_embedding": False}
+FIREFOX_NETWORK: dict[str, Any] = {
+    "encoder": "transformer", "decoder": "ssru", "embedding": 0, "scale_embedding": True, "head_width": 0,
+    "activation": "relu", "gated": False, "norm": "layer", "norm_epsilon": 1e-6, "pre_norm": False, "bias": True,
+    "positions": "tensor2tensor", "embedding_norm": False, "tie_output": True, "output_bias": True,
+    "reverse_source": False, "right_to_left": False, "zero_start": True,
+}  # fmt: skip
+"""What Firefox's runtimes take for granted. Only the sizes are free."""
 
 
 def _sequence(summary: str, encoder: str, decoder: str, **settings: Any) -> Architecture:
@@ -191,6 +204,11 @@ def _sequence(summary: str, encoder: str, decoder: str, **settings: Any) -> Arch
 def _recurrent(summary: str, cell: str, **settings: Any) -> Architecture:
     layers = {"width": 256, "encoder_layers": 1, "decoder_layers": 1, "bidirectional": True}
     return _sequence(summary, cell, cell, **layers | settings)
+
+
+def _firefox(summary: str, width: int, ffn: int) -> Architecture:
+    sizes: dict[str, Any] = {"width": width, "ffn": ffn, "heads": 8, "encoder_layers": 6, "decoder_layers": 2}
+    return replace(_sequence(summary, **FIREFOX_NETWORK, **sizes), vocabulary={"type": "unigram"})
 
 
 def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
@@ -211,6 +229,8 @@ BUILT_IN: dict[str, Architecture] = {
         vocabulary={"type": "bpe", "size": 10_000},
         fitted=(),
     ),
+    "firefox-tiny": _firefox("Firefox's smaller student, with an SSRU decoder (Kim et al. 2019)", 256, 1536),
+    "firefox-base": _firefox("Firefox's larger student", 512, 2048),
     "rnn": _recurrent("Plain recurrent encoder-decoder, no attention", "rnn", attention="none"),
     "gru": _recurrent("GRU encoder-decoder, no attention", "gru", attention="none", feed_summary=True),
     "lstm": _recurrent("LSTM encoder-decoder, no attention", "lstm", attention="none", feed_summary=True),

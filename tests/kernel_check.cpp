@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <numeric>
 #include <random>
 
 #include "engine.h"
@@ -11,6 +12,7 @@ using namespace nmtkit;
 
 struct RandomWeights : WeightSource {
   std::mt19937 random{1};
+  int vocabulary;
 
   Table table(const std::string&, int outputs, int inputs, std::vector<float> bias) override {
     const auto rows = std::make_shared<std::vector<int8_t>>(size_t(outputs) * inputs);
@@ -24,10 +26,18 @@ struct RandomWeights : WeightSource {
     for (float& value : values) value = random() % 1000 / 1000.f;
     return values;
   }
+
+  // Every token is common, and the lists are empty.
+  std::vector<int> ids(const std::string& name) override {
+    std::vector<int> found(name == "ids" ? 0 : vocabulary + (name == "offsets"));
+    if (name == "common") std::iota(found.begin(), found.end(), 0);
+    return found;
+  }
 };
 
 std::vector<float> decode(const ModelSpec& spec, const Kernel& kernel) {
   RandomWeights weights;
+  weights.vocabulary = spec.decoder.vocabulary;
   Engine engine(spec, weights, kernel, 2);
   const auto state = engine.start({{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
   state->advance({0, 0, 1}, {1, 2});
@@ -63,11 +73,13 @@ int main(int, char** arguments) {
                           {"activation", trial % 4},
                           {"norm_epsilon", 1e-5},
                           {"embedding_scale", 3}}};
-    for (const char* flag :
-         {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary", "relative",
-          "embedding_norm", "segments", "joined", "tie_output", "output_bias"})
+    for (const char* flag : {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary",
+                             "relative", "embedding_norm", "segments", "joined", "tie_output",
+                             "output_bias", "shortlist", "ssru", "zero_start"})
       sizes.values[flag] = coin();
-    const ModelSpec spec = {{sizes}, {sizes}, sizes};
+    Description encoder = sizes;
+    encoder.values["ssru"] = encoder.values["zero_start"] = 0;
+    const ModelSpec spec = {{encoder}, {sizes}, sizes};
     const std::vector<float> found = decode(spec, picked), expected = decode(spec, kPortable);
     for (size_t i = 0; i < found.size(); i++)
       if (!(std::abs(found[i] - expected[i]) < 0.05f))

@@ -28,6 +28,7 @@ def named(*families):
 
 WRITERS = [(name, {}) for name in named("translation", "lm")]
 WRITERS += [("transformer", {"encoder": encoder, "decoder": decoder}) for encoder in PARTS for decoder in PARTS]
+WRITERS += [("transformer", {"encoder": encoder, "decoder": "ssru"}) for encoder in ("transformer", "gru")]
 WRITERS += [("sutskever-lstm", {"reverse_source": True}), ("transformer", {"positions": "relative", "embedding": 10})]
 
 
@@ -93,11 +94,11 @@ def test_bf16_gives_the_loss_and_gradients_of_fp32(tmp_path, arch, changes):
     assert torch.cosine_similarity(gradient, rounded_gradient, dim=0) > 0.98
 
 
-@pytest.mark.parametrize("positions", ["both", "relative"])
-def test_steps_on_fixed_buffers_score_like_plain_ones(tmp_path, monkeypatch, positions):
+@pytest.mark.parametrize("changes", [{"positions": "both"}, {"positions": "relative"}, {"decoder": "ssru"}], ids=str)
+def test_steps_on_fixed_buffers_score_like_plain_ones(tmp_path, monkeypatch, changes):
     """All of the CUDA graph path but the capture itself, which runs the step once too."""
     monkeypatch.setattr(cuda_graphs, "record", lambda work: (work(), work)[1])
-    folder, network = untrained(tmp_path, positions=positions)
+    folder, network = untrained(tmp_path, **changes)
     plain, graphed = (TorchDecoder(network, folder.vocabularies.target.specials, graphs) for graphs in (False, True))
     for sources in (SOURCES, SOURCES[::-1]):  # the second time, in buffers that were used before
         torch.testing.assert_close(

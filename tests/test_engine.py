@@ -22,6 +22,7 @@ from nmtkit.engine.decoder import EngineDecoder  # noqa: E402
 SHAPES = st.fixed_dictionaries(
     {
         "encoder": st.sampled_from(["transformer", "none"]),
+        "decoder": st.sampled_from(["transformer", "ssru"]),
         "width": st.sampled_from([18, 32, 70, 130]),
         "heads": st.integers(1, 3),
         "head_width": st.sampled_from([2, 8, 20, 74, 16, 80]),
@@ -30,9 +31,9 @@ SHAPES = st.fixed_dictionaries(
         "decoder_layers": st.integers(1, 2),
         "activation": st.sampled_from(["relu", "gelu", "gelu_tanh", "silu"]),
         "norm": st.sampled_from(["layer", "rms"]),
-        "positions": st.sampled_from(["sinusoidal", "rotary", "both", "relative"]),
+        "positions": st.sampled_from(["sinusoidal", "tensor2tensor", "rotary", "both", "relative"]),
     }
-    | dict.fromkeys(["gated", "pre_norm", "bias", "tie_output", "output_bias", "joined"], st.booleans())
+    | dict.fromkeys(["gated", "pre_norm", "bias", "tie_output", "output_bias", "joined", "zero_start"], st.booleans())
 )
 WORDS = [f"w{n}" for n in range(531)]
 
@@ -63,8 +64,9 @@ def test_every_kernel_follows_the_torch_model(kernel, shape, seed):
 
 
 @pytest.mark.parametrize("kernel", native.kernels())
-def test_scores_are_identical_at_any_batch_size_and_thread_count(tmp_path, kernel):
-    folder, _ = untrained(tmp_path, words=WORDS, width=128, ffn=512)
+@pytest.mark.parametrize("decoder", ["transformer", "ssru"])
+def test_scores_are_identical_at_any_batch_size_and_thread_count(tmp_path, kernel, decoder):
+    folder, _ = untrained(tmp_path, words=WORDS, width=128, ffn=512, decoder=decoder)
     sources = [np.random.default_rng(n).integers(3, 500, size=n + 1).tolist() for n in range(23)]
 
     def scores(threads, batch):

@@ -23,10 +23,12 @@ needs_packing = pytest.mark.skipif(not packed.is_available(), reason="needs the 
 
 
 @needs_packing
-@pytest.mark.parametrize("positions", ["both", "sinusoidal"])
+@pytest.mark.parametrize(
+    "changes", [{"positions": "both"}, {"positions": "sinusoidal"}, {"arch": "firefox-tiny"}], ids=str
+)
 @pytest.mark.parametrize("seed", range(3))
-def test_packing_keeps_the_loss_and_the_gradients(tmp_path, monkeypatch, positions, seed):
-    _, network = untrained(tmp_path, positions=positions, activation="gelu")
+def test_packing_keeps_the_loss_and_the_gradients(tmp_path, monkeypatch, changes, seed):
+    _, network = untrained(tmp_path, activation="gelu", **changes)
     torch.manual_seed(seed)
 
     def ragged(longest):

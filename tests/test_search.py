@@ -38,7 +38,7 @@ class Scripted:
     def __init__(self, vocabulary, probabilities):
         self.vocabulary, self.vocabulary_size, self.probabilities = (vocabulary, len(vocabulary), probabilities)
 
-    def start(self, sources):
+    def start(self, sources, wanted=()):
         return ScriptedState(self.probabilities, [(tuple(source), ()) for source in sources])
 
 

@@ -22,7 +22,8 @@ COMMANDS = {
     "translate": "translate", "serve": "serve", "score": "score", "poem": "poem", "generate": "generate",
     "classify": "classify", "nli-eval": "nli_eval", "bleu": "bleu", "vectors": "vectors",
     "download": "download", "preprocess": "preprocess", "build-vocab": "build_vocab",
-    "binarize": "binarize", "train": "train", "import": "import_model", "list": "list_entries",
+    "binarize": "binarize", "train": "train", "import": "import_model", "export": "export",
+    "list": "list_entries",
 }  # fmt: skip
 
 

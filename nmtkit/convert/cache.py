@@ -18,7 +18,7 @@ def cached_import(name: str, licence: str = "") -> Path:
     key, models = name.partition("@")[0].replace("/", "--"), cache_folder() / "models"
     if (source := Path(name)).is_dir():
         for part in source.iterdir():
-            if part.suffix in (".json", ".safetensors", ".bin", ".spm", ".model") or part.name == "vocab.txt":
+            if part.suffix in (".json", ".safetensors", ".bin", ".spm", ".model", ".gz") or part.name == "vocab.txt":
                 safety.require_not_output(part)  # it is the model, even if its import is what is read
         stamps = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in source.resolve().iterdir() if p.is_file()]
         key = "folder-" + hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()[:20]

@@ -1,4 +1,4 @@
-"""Importing a Hugging Face model, by name or folder, into a model folder of our own."""
+"""Importing a Hugging Face model, by name or folder, or a folder of Firefox's, into a model folder of our own."""
 
 import logging
 from dataclasses import replace
@@ -8,6 +8,7 @@ from types import ModuleType
 from nmtkit import files
 from nmtkit.convert import bart, bert, marian, t5
 from nmtkit.convert.checkpoints import Checkpoint
+from nmtkit.convert.firefox import importing, layout
 from nmtkit.engine.calibration import add_preview, stock_sources
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.files import atomic
@@ -45,6 +46,10 @@ def fetch(name: str, licence: str = "") -> tuple[Path, dict[str, str]]:
 
 
 def convert(source: Path, destination: Path, provenance: dict[str, str]) -> None:
+    if layout.holds_model(source):
+        with atomic.atomic_folder(destination) as scratch:
+            importing.convert(source, scratch, provenance | {"licence": "that of the original"})
+        return
     name = provenance["imported_from"]
     checkpoint = Checkpoint(source, name)
     family = _family(checkpoint)

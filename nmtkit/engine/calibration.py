@@ -11,7 +11,7 @@ from nmtkit.engine.spec import is_supported
 from nmtkit.search.base import Job, Request
 from nmtkit.search.beam import Beam
 from nmtkit.search.constraints import NoRepeatedNgram
-from nmtkit.store.folder import PREVIEW, ModelFolder
+from nmtkit.store.folder import PREVIEW, SHORTLIST, ModelFolder
 from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
 
@@ -43,7 +43,8 @@ def add_preview(folder: ModelFolder, sources: Sequence[Tokens], threads: int) ->
 def can_preview(folder: ModelFolder) -> bool:
     config = folder.config
     is_runnable = config.task == "translation" and engine.is_built() and is_supported(config)
-    return is_runnable and preview.may_pay(config.sizes.target, config.network_settings.width)
+    is_needed = not (folder.path / SHORTLIST).exists()
+    return is_runnable and is_needed and preview.may_pay(config.sizes.target, config.network_settings.width)
 
 
 def stock_sources(folder: ModelFolder) -> list[Tokens]:

@@ -1,7 +1,7 @@
 """The engine as a `Decoder`."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from nmtkit.engine.loading import load_model
@@ -21,8 +21,8 @@ class EngineDecoder:
         self.vocabulary_size = folder.config.sizes.target
         self.specials = folder.vocabularies.target.specials
 
-    def start(self, sources: Sequence[Tokens]) -> State:
-        return self._model.start(sources)
+    def start(self, sources: Sequence[Tokens], wanted: Sequence[Tokens] = ()) -> State:
+        return self._model.start(sources, wanted)
 
     def search_beams(self, job: Job, plan: BeamPlan) -> list[list[Hypothesis]]:
         common = plan._asdict() | {"nbest": job.nbest, "start": (self.specials.bos, *job.prompt)}
@@ -43,7 +43,8 @@ class EngineDecoder:
     def score(self, sources: Sequence[Tokens], targets: Sequence[Sequence[Tokens]]) -> list[list[list[float]]]:
         owners = [owner for owner, group in enumerate(targets) for _ in group]
         fed = [(self.specials.bos, *target) for group in targets for target in group]
-        scores = iter(self._model.score(sources, owners, fed).tolist())
+        wanted = [list(chain(*group)) for group in targets]
+        scores = iter(self._model.score(sources, wanted, owners, fed).tolist())
         return [[list(islice(scores, len(target))) for target in group] for group in targets]
 
     def states(self, sources: Sequence[Tokens], targets: Sequence[Tokens]) -> Floats:

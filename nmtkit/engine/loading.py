@@ -15,6 +15,7 @@ from nmtkit.store.weights import Weights
 from nmtkit.tensors import positions
 from nmtkit.tensors.protocols import Floats
 from nmtkit.tensors.quantization import quantize_rows
+from nmtkit.tensors.shortlist import Ids, Shortlist
 
 _OVERREAD = 8  # attention reads biases eight at a time
 _LEFT_TO_PYTHON = "head."
@@ -24,11 +25,11 @@ def load_model(folder: ModelFolder, threads: int, kernel: str | None) -> tuple[_
     kernel = kernel or os.environ.get("NMTKIT_KERNEL") or _native.kernels()[0]
     if kernel not in _native.kernels():
         raise unknown_name("kernel for this CPU", kernel, _native.kernels())
-    weights, preview = folder.weights(prefer_int8=True), folder.preview()
-    source = WeightSource(weights, preview, folder.config.network_settings)
+    weights, preview, shortlist = folder.weights(prefer_int8=True), folder.preview(), folder.shortlist()
+    source = WeightSource(weights, preview, shortlist, folder.config.network_settings)
     rank = preview.shape("preview.expand")[-1] if preview else 0
     try:
-        model = _native.Model(describe(folder.config, rank), source, kernel, threads)
+        model = _native.Model(describe(folder.config, rank, shortlist is not None), source, kernel, threads)
     except ValueError as error:
         raise NmtkitError(f"{weights.path}: {error}") from error
     source.require_all_read()
@@ -38,8 +39,10 @@ def load_model(folder: ModelFolder, threads: int, kernel: str | None) -> tuple[_
 class WeightSource:
     """Answers the native loader's calls for tensors, refusing any of the wrong shape."""
 
-    def __init__(self, weights: Weights, preview: Weights | None, settings: EncoderSettings) -> None:
-        self._weights, self._preview, self._settings = weights, preview, settings
+    def __init__(
+        self, weights: Weights, preview: Weights | None, shortlist: Shortlist | None, settings: EncoderSettings
+    ) -> None:
+        self._weights, self._preview, self._shortlist, self._settings = weights, preview, shortlist, settings
         self._unread = {name for name in weights if not name.startswith(_LEFT_TO_PYTHON)}
 
     def matrix(self, name: str, outputs: int, inputs: int) -> tuple[NDArray[np.int8], Floats]:
@@ -48,12 +51,16 @@ class WeightSource:
 
     def floats(self, name: str, count: int) -> Floats:
         if name in ("sinusoids", "rotations"):
-            return positions.sinusoids(limits.SEQUENCE_TOKENS, count // limits.SEQUENCE_TOKENS)
+            is_tensor2tensor = self._settings.positions == "tensor2tensor"
+            return positions.sinusoids(limits.SEQUENCE_TOKENS, count // limits.SEQUENCE_TOKENS, is_tensor2tensor)
         if name.endswith(".relative_bias"):
             return self._relative_bias(name.removesuffix(".relative_bias"))
         width = self._settings.width
         is_table = name.endswith((".positions.weight", ".segments.weight"))
         return self._take(name, (count // width, width) if is_table else (count,))[name]
+
+    def ids(self, name: str) -> Ids:
+        return getattr(self._shortlist, name)
 
     def require_all_read(self) -> None:
         self._weights.refuse_unused(self._unread)

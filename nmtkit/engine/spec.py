@@ -13,21 +13,25 @@ def is_supported(config: ModelConfig) -> bool:
     return (
         ARCHITECTURES[config.arch].network in (SEQUENCE_NETWORK, PRETRAINED_CLASSIFIER)
         and settings.encoder in ("transformer", "none")
-        and set(settings.parts) <= {"transformer", "none"}
+        and settings.is_transformer
         and settings.embedding_size == settings.width
         and not getattr(settings, "reverse_source", False)
     )
 
 
-def describe(config: ModelConfig, preview_rank: int) -> dict[str, dict[str, float]]:
+def describe(config: ModelConfig, preview_rank: int, has_shortlist: bool) -> dict[str, dict[str, float]]:
     settings, sizes = config.network_settings, config.sizes
     written = sizes.source if config.labels else sizes.target
     output = {"tie_output": True, "output_bias": False}
+    decoder = _stack(settings, settings.decoder_layers, written)
+    decoder["zero_start"] = getattr(settings, "zero_start", False)
+    if "ssru" in settings.parts:
+        decoder |= {"ssru": True, "relative": False}
     return {
         "encoder": _stack(settings, 0 if settings.encoder == "none" else settings.encoder_layers, sizes.source),
-        "decoder": _stack(settings, settings.decoder_layers, written),
+        "decoder": decoder,
         "model": {name: getattr(settings, name, usual) for name, usual in output.items()}
-        | {"joined": sizes.joined, "preview_rank": preview_rank},
+        | {"joined": sizes.joined, "preview_rank": preview_rank, "shortlist": has_shortlist},
     }
 
 
@@ -45,6 +49,8 @@ def _stack(settings: EncoderSettings, layers: int, vocabulary: int) -> dict[str,
         "layer_norm": settings.norm == "layer",
         "relative": settings.positions == "relative",
         "learned_positions": settings.learned_positions * (settings.positions == "learned"),
+        "ssru": False,
+        "zero_start": False,
         "segments": getattr(settings, "segments", False),
         "embedding_scale": settings.width**0.5 if settings.scale_embedding else 1.0,
     }

@@ -9,6 +9,8 @@ DOCUMENT_BYTES = 256 << 20
 """For files that must be read whole: JSON, TOML and `tang.npz`."""
 TRANSLATED_CHARACTERS = 50_000_000
 """For a document, which is translated whole. A file of lines has no limit."""
+FIREFOX_BYTES = 512 << 20
+"""For a model in Firefox's format, unpacked. Mozilla's largest has 60 MB."""
 MARKUP_DEPTH = 2000
 MARKDOWN_DEPTH = 100
 REQUEST_BYTES = 1_000_000

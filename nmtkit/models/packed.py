@@ -29,7 +29,7 @@ def is_available() -> bool:
 
 
 def suits(settings: EncoderSettings) -> bool:
-    return set(settings.parts) <= {"transformer", "none"} and settings.positions != "relative"
+    return settings.is_transformer and settings.positions != "relative"
 
 
 class Packing(NamedTuple):
@@ -83,7 +83,10 @@ def run_stack(stack: Stack, x: Tensor, own: Packing, causal: bool, memory: tuple
     within = kernel(own.offsets, own.offsets, heads, causal, rotations)
     x = stack.enter(x, own.positions)
     for layer in stack.each_layer():
-        x = layer.attention.leave(x, _Attention.apply(within, layer.attention.enter(x).float()))
+        if layer.attention is not None:
+            x = layer.attention.leave(x, _Attention.apply(within, layer.attention.enter(x).float()))
+        if layer.ssru is not None:
+            x = layer.ssru(x, own.positions)
         if layer.cross is not None and memory is not None:
             across = kernel(own.offsets, memory[1].offsets, heads, False, None)
             query, keys_and_values = layer.cross.enter(x).float(), layer.cross.memory(memory[0]).float()

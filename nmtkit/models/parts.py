@@ -104,14 +104,19 @@ class Embedding(nn.Module):
 class Sinusoids(nn.Module):
     table: Tensor
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, tensor2tensor: bool = False) -> None:
         super().__init__()
-        is_outline = torch.get_default_device().type == "meta"
-        table = torch.from_numpy(positions.sinusoids(0 if is_outline else limits.SEQUENCE_TOKENS, width))
+        length = 0 if torch.get_default_device().type == "meta" else limits.SEQUENCE_TOKENS
+        table = torch.from_numpy(positions.sinusoids(length, width, tensor2tensor))
         self.register_buffer("table", table, persistent=False)
 
     def forward(self, at: Tensor) -> Tensor:  # (T,) -> (T, width)
         return self.table[at]
+
+
+def build_norm(settings: EncoderSettings) -> nn.Module:
+    kind = nn.LayerNorm if settings.norm == "layer" else nn.RMSNorm
+    return kind(settings.width, eps=settings.norm_epsilon)
 
 
 def resize(width: int, wanted: int) -> nn.Module:

@@ -10,7 +10,7 @@ from nmtkit.models.convolutional import ConvolutionalDecoder, ConvolutionalEncod
 from nmtkit.models.output_loss import output_loss
 from nmtkit.models.parts import DecoderNetwork, Embedding, Loss, Tensors, resize, reverse_within
 from nmtkit.models.recurrent import RecurrentDecoder, RecurrentEncoder
-from nmtkit.models.transformer import TransformerDecoder, TransformerEncoder
+from nmtkit.models.transformer import SsruDecoder, TransformerDecoder, TransformerEncoder
 
 
 def build_encoder(settings: EncoderSettings) -> nn.Module:
@@ -20,7 +20,7 @@ def build_encoder(settings: EncoderSettings) -> nn.Module:
 
 
 def build_decoder(settings: SequenceSettings) -> DecoderNetwork:
-    kinds = {"transformer": TransformerDecoder, "conv": ConvolutionalDecoder}
+    kinds = {"transformer": TransformerDecoder, "ssru": SsruDecoder, "conv": ConvolutionalDecoder}
     return kinds.get(settings.decoder, RecurrentDecoder)(settings)
 
 

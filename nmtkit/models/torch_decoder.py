@@ -13,6 +13,7 @@ from nmtkit.models.devices import has_native_bf16
 from nmtkit.models.parts import Tensors
 from nmtkit.models.transformer import TransformerDecoder
 from nmtkit.tensors.protocols import Floats, Ints, Specials, Tokens
+from nmtkit.tensors.shortlist import Shortlist
 
 
 def pad_rows(rows: Sequence[Tokens], pad: int, device: torch.device, multiple: int = 1) -> Tensor:
@@ -24,8 +25,10 @@ def pad_rows(rows: Sequence[Tokens], pad: int, device: torch.device, multiple: i
 class TorchDecoder:
     """`network` has the methods of `SequenceModel`."""
 
-    def __init__(self, network: Any, specials: Specials, graphs: bool = False) -> None:
-        self.network = network
+    def __init__(
+        self, network: Any, specials: Specials, graphs: bool = False, shortlist: Shortlist | None = None
+    ) -> None:
+        self.network, self._shortlist = network, shortlist
         self.specials = specials
         self.vocabulary_size: int = network.sizes.target
         self.device: torch.device = next(network.parameters()).device
@@ -33,21 +36,29 @@ class TorchDecoder:
         self.graphs = GraphPool(self.step) if graphs else None
 
     @classmethod
-    def for_inference(cls, network: Any, specials: Specials) -> "TorchDecoder":
+    def for_inference(cls, network: Any, specials: Specials, shortlist: Shortlist | None = None) -> "TorchDecoder":
         """On CUDA, a Transformer runs in half precision; and from graphs, if NMTKIT_CUDA_GRAPHS is 1."""
         fast = next(network.parameters()).is_cuda and isinstance(network.decoder, TransformerDecoder)
         if fast:  # T5's activations overflow fp16, so only bf16 will do
             network = network.bfloat16() if has_native_bf16(torch.device("cuda")) else network
-        return cls(network, specials, graphs=fast and os.environ.get("NMTKIT_CUDA_GRAPHS") == "1")
+        return cls(network, specials, fast and os.environ.get("NMTKIT_CUDA_GRAPHS") == "1", shortlist)
 
     @torch.inference_mode()
-    def start(self, sources: Sequence[Tokens]) -> "TorchState":
+    def start(self, sources: Sequence[Tokens], wanted: Sequence[Tokens] = ()) -> "TorchState":
         padded = pad_rows(sources, self.specials.pad, self.device, 16 if self.graphs else 1)
-        return TorchState(self, self.network.read(padded), len(sources))
+        context = self.network.read(padded)
+        if self._shortlist:
+            unlisted = np.ones((len(sources), self.vocabulary_size), bool)
+            for row, source, own in zip(unlisted, sources, wanted or [()] * len(sources), strict=True):
+                row[self._shortlist.candidates(source, self.network.sizes.joined, own)] = False
+            context["unlisted"] = torch.from_numpy(unlisted).to(self.device)
+        return TorchState(self, context, len(sources))
 
     def step(self, tokens: Tensor, context: Tensors, cache: Tensors) -> Tensor:
         """Log-probabilities (slots, vocabulary) after tokens (slots, 1)."""
         logits = self.network.logits(self.network.features(tokens, context, cache)[:, 0])
+        if (unlisted := context.get("unlisted")) is not None:  # (sources, vocabulary)
+            logits = logits.unflatten(0, (len(unlisted), -1)).masked_fill(unlisted[:, None], -torch.inf).flatten(0, 1)
         return logits.float().log_softmax(-1)
 
     @torch.inference_mode()

@@ -1,4 +1,4 @@
-"""The Transformer's encoder and decoder. The settings also reach T5's and Marian's variants."""
+"""The Transformer's encoder and decoder. The settings also reach T5's, Marian's and Firefox's variants."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,8 @@ from torch.nn import functional
 
 from nmtkit.architectures import EncoderSettings, SequenceSettings
 from nmtkit.models.matmul import Linear
-from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Sinusoids, Tensors, positions_of, resize
+from nmtkit.models.parts import DecoderNetwork, Dropout, Memory, Sinusoids, Tensors, build_norm, positions_of, resize
+from nmtkit.models.ssru import Ssru
 from nmtkit.tensors import positions
 
 _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
@@ -43,18 +44,13 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Te
     return (scores + bias.to(scores.dtype)).softmax(-1) @ value.to(scores.dtype)
 
 
-def _norm(settings: EncoderSettings) -> nn.Module:
-    kind = nn.LayerNorm if settings.norm == "layer" else nn.RMSNorm
-    return kind(settings.width, eps=settings.norm_epsilon)
-
-
 class Sublayer(nn.Module):
     """A residual branch from D through `inner` features back to D, normalised before or after."""
 
     def __init__(self, settings: EncoderSettings, expanded: int, inner: int) -> None:
         super().__init__()
         self.settings = settings
-        self.norm = _norm(settings)
+        self.norm = build_norm(settings)
         self.input = Linear(settings.width, expanded, settings.bias)
         self.output = Linear(inner, settings.width, settings.bias)
         self.dropout = Dropout(settings.dropout)
@@ -117,9 +113,10 @@ class CrossAttention(Sublayer):
 
 
 class Layer(nn.Module):
-    def __init__(self, settings: EncoderSettings, crosses: bool) -> None:
+    def __init__(self, settings: EncoderSettings, crosses: bool, recurrent: bool) -> None:
         super().__init__()
-        self.attention = SelfAttention(settings)
+        self.attention = None if recurrent else SelfAttention(settings)
+        self.ssru = Ssru(settings) if recurrent else None
         self.cross = CrossAttention(settings) if crosses else None
         self.ffn = FeedForward(settings)
 
@@ -129,24 +126,27 @@ class Stack(nn.Module):
 
     buckets: Tensor
 
-    def __init__(self, settings: EncoderSettings, layers: int, causal: bool, crosses: bool) -> None:
+    def __init__(
+        self, settings: EncoderSettings, layers: int, causal: bool, crosses: bool, recurrent: bool = False
+    ) -> None:
         super().__init__()
         self.settings = settings
         self.input = resize(settings.embedding_size, settings.width)
         self.dropout = Dropout(settings.dropout)
-        self.absolute = Sinusoids(settings.width) if settings.sinusoidal else None
+        is_tensor2tensor = settings.positions == "tensor2tensor"
+        self.absolute = Sinusoids(settings.width, is_tensor2tensor) if settings.sinusoidal else None
         self.rotary = Sinusoids(settings.head_size) if settings.rotary else None
         is_learned = settings.positions == "learned"
         self.positions = nn.Embedding(settings.learned_positions, settings.width) if is_learned else None
         self.segments: nn.Embedding | None = None
-        self.embedding_norm = _norm(settings) if settings.embedding_norm else nn.Identity()
+        self.embedding_norm = build_norm(settings) if settings.embedding_norm else nn.Identity()
         self.relative = None
-        if settings.positions == "relative":
+        if settings.positions == "relative" and not recurrent:
             table = positions.relative_buckets(settings.relative_buckets, settings.relative_distance, causal)
             self.register_buffer("buckets", torch.from_numpy(table), persistent=False)
             self.relative = nn.Embedding(settings.relative_buckets, settings.heads)
-        self.layers = nn.ModuleList(Layer(settings, crosses) for _ in range(layers))
-        self.norm = _norm(settings) if settings.pre_norm else nn.Identity()
+        self.layers = nn.ModuleList(Layer(settings, crosses, recurrent) for _ in range(layers))
+        self.norm = build_norm(settings) if settings.pre_norm else nn.Identity()
 
     def enter(self, x: Tensor, at: Tensor) -> Tensor:
         x = self.input(x)
@@ -158,7 +158,10 @@ class Stack(nn.Module):
         x = self.enter(x, at)
         inputs = AttentionInputs(at, self._rotation(at), self._with_relative_bias(at, mask))
         for index, layer in enumerate(self.each_layer()):
-            x = layer.attention(x, inputs, cache.get(f"past{index}"))
+            if layer.attention is not None:
+                x = layer.attention(x, inputs, cache.get(f"past{index}"))
+            if layer.ssru is not None:
+                x = layer.ssru(x, at, cache.get(f"cell{index}"))
             if layer.cross is not None:
                 x = layer.cross(x, context[f"memory{index}"], context)
             x = layer.ffn(x)
@@ -196,7 +199,12 @@ class TransformerEncoder(Stack):
 
 class TransformerDecoder(Stack, DecoderNetwork):
     def __init__(self, settings: SequenceSettings) -> None:
-        super().__init__(settings, settings.decoder_layers, causal=True, crosses=settings.encoder != "none")
+        crosses, recurrent = settings.encoder != "none", settings.decoder == "ssru"
+        super().__init__(settings, settings.decoder_layers, causal=True, crosses=crosses, recurrent=recurrent)
+        self.zero_start = settings.zero_start
+
+    def enter(self, x: Tensor, at: Tensor) -> Tensor:
+        return super().enter(x * (at > 0)[:, None] if self.zero_start else x, at)
 
     def read(self, memory: Memory | None) -> Tensors:
         if memory is None:
@@ -223,3 +231,18 @@ class TransformerDecoder(Stack, DecoderNetwork):
             return self.run(x, at, None, context, {})
         written = torch.arange(cache["past0"].shape[3], device=x.device) <= at[:, None]
         return self.run(x, at, written, context, cache)
+
+
+class SsruDecoder(TransformerDecoder):
+    """A row's whole past is one cell for each layer, so its cache never grows."""
+
+    def new_cache(self, context: Tensors, rows: int) -> Tensors:
+        device, width = next(self.parameters()).device, self.settings.width
+        cells = {f"cell{index}": torch.zeros(rows, 1, width, device=device) for index in range(len(self.layers))}
+        return {"position": torch.zeros(rows, dtype=torch.long, device=device), **cells}
+
+    def reserve(self, cache: Tensors, length: int) -> None:
+        pass
+
+    def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
+        return self.run(x, positions_of(x, cache), None, context, cache or {})

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from nmtkit import engine, files
+from nmtkit.convert.firefox import layout
 from nmtkit.errors import NmtkitError
 from nmtkit.runtime import catalogue
 from nmtkit.runtime.options import Runtime
@@ -29,7 +30,7 @@ def bundled_models() -> list[str]:
 
 
 def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
-    """Our own folder, a bundled model, or a Hugging Face name or folder; of one of `tasks`, if given."""
+    """Our own folder, a bundled model, a Hugging Face name or folder, or Firefox's; of one of `tasks`, if given."""
     folder = ModelFolder.open(_locate(str(name)))
     if tasks and folder.config.task == HEADLESS and HEADLESS not in tasks:
         raise NmtkitError(f"{name} has no labels yet; teach it some with `nmtkit train --finetune-from-model {name}`")
@@ -46,9 +47,9 @@ def _locate(name: str) -> Path:
             return path
     elif name in bundled_models():
         return BUNDLED / name
-    elif path.exists():
+    elif path.exists() and not layout.holds_model(path):
         return path.parent if path.name == WEIGHTS else path
-    elif not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name):
+    elif not path.exists() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name):
         raise NmtkitError(
             f"no model at {name}: give a model folder, a Hugging Face name such as google-t5/t5-small, "
             f"or a bundled model ({', '.join(bundled_models())})"
@@ -107,7 +108,7 @@ class LoadedModel:
 
         if self.in_memory is not None:
             return TorchDecoder(self.in_memory, specials)
-        return TorchDecoder.for_inference(self.network(), specials)
+        return TorchDecoder.for_inference(self.network(), specials, self.folder.shortlist())
 
 
 Model = files.PathLike | LoadedModel

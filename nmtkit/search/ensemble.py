@@ -26,8 +26,8 @@ class Ensemble:
         self.vocabulary_size = members[0].vocabulary_size
         self.specials, self.runs_on = members[0].specials, members[0].runs_on
 
-    def start(self, sources: Sequence[Tokens]) -> "EnsembleState":
-        return EnsembleState([member.start(sources) for member in self.members])
+    def start(self, sources: Sequence[Tokens], wanted: Sequence[Tokens] = ()) -> "EnsembleState":
+        return EnsembleState([member.start(sources, wanted) for member in self.members])
 
 
 class EnsembleState(DenseState):

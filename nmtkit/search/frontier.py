@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nmtkit.search.base import Constraint, Hypothesis, Job, is_native
-from nmtkit.tensors.protocols import Floats, Ints
+from nmtkit.search.base import Constraint, Hypothesis, Job, Request, is_native
+from nmtkit.search.constraints import ForcedPrefix
+from nmtkit.tensors.protocols import Floats, Ints, Tokens
 
 
 class Frontier:
@@ -26,7 +27,7 @@ class Frontier:
         self._unwritable = np.zeros((1, decoder.vocabulary_size), np.float32)
         self._unwritable[0, job.unwritable] = -np.inf
         self._unwritable[0, len(job.vocabulary) :] = -np.inf  # T5 has more rows than tokens
-        self._state = decoder.start([request.source for request in requests])
+        self._state = decoder.start([request.source for request in requests], list(map(_wanted, requests)))
         start = np.tile([decoder.specials.bos, *job.prompt], (len(requests), 1))
         for tokens in [start] if is_native(decoder) else start.T:
             self._state.advance(tokens)
@@ -92,6 +93,13 @@ class Frontier:
                 rule.restrict(self.tokens[rows], bias[rows])
         bias[at_limit, : self.eos] = bias[at_limit, self.eos + 1 :] = -np.inf
         return bias
+
+
+def _wanted(request: Request) -> Tokens:
+    """The tokens that its rules call for."""
+    prefixes = [rule.tokens for rule in request.constraints if isinstance(rule, ForcedPrefix)]
+    phrases = request.required.phrases if request.required else ()
+    return [token for tokens in (*prefixes, *phrases) for token in tokens]
 
 
 def tempered(log_probs: Floats, temperature: float) -> Floats:

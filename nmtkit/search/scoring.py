@@ -1,6 +1,7 @@
 """The log-probabilities of given targets."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def score_targets(
         return decoder.score(sources, targets)
     scores: list[list[list[float]]] = [[[] for _ in group] for group in targets]
     rows = [(line, target, scores[line][i]) for line, group in enumerate(targets) for i, target in enumerate(group)]
-    state = decoder.start(sources)
+    state = decoder.start(sources, [list(chain(*group)) for group in targets])
     state.advance(np.full(len(sources), decoder.specials.bos))
     # Before any of them is fed, a source's targets all read the same row.
     widest = max(map(len, targets))

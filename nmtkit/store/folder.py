@@ -16,6 +16,7 @@ from nmtkit.files import atomic
 from nmtkit.inputs import settings
 from nmtkit.store.config import CONFIG, FORMAT, ModelConfig
 from nmtkit.store.weights import Weights
+from nmtkit.tensors.shortlist import Shortlist
 from nmtkit.text.vocabulary import Vocabularies
 
 WEIGHTS = "model.safetensors"
@@ -23,6 +24,8 @@ INT8_WEIGHTS = "model.int8.safetensors"
 """An optional int8 copy beside full weights, which spares the engine quantising at each start."""
 PREVIEW = "preview.safetensors"
 """An optional low-rank copy of the output layer, which speeds the engine's beam search."""
+SHORTLIST = "shortlist.safetensors"
+"""An optional lexical shortlist, to which both back ends then keep."""
 _SPARE_ROWS = 1024  # T5 has embeddings beyond its vocabulary
 
 
@@ -52,6 +55,18 @@ class ModelFolder:
 
     def preview(self) -> Weights | None:
         return Weights(self.path / PREVIEW) if (self.path / PREVIEW).exists() else None
+
+    def shortlist(self) -> Shortlist | None:
+        if not (path := self.path / SHORTLIST).exists():
+            return None
+        stored, sizes = Weights(path), self.config.sizes
+        shortlist = Shortlist(*map(stored.read, ("common", "offsets", "ids")))
+        if not shortlist.fits(sizes.source, sizes.target):
+            raise NmtkitError(f"{path}: the shortlist does not fit the vocabulary")
+        return shortlist
+
+    def save_shortlist(self, shortlist: Shortlist) -> None:
+        self.save_weights(vars(shortlist), SHORTLIST)
 
     def save_description(self) -> None:
         self.vocabularies.save(self.path)

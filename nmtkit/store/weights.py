@@ -45,7 +45,7 @@ class Weights(Mapping[str, Floats]):
         """A matrix as rows (n, k) and their scales (n,), if it is stored that way."""
         if f"{name}:scale" not in self._stored:
             return None
-        rows, scales = self._read(name), self._floats(f"{name}:scale")
+        rows, scales = self.read(name), self._floats(f"{name}:scale")
         if rows.dtype != np.int8 or rows.ndim != 2 or scales.shape != rows.shape[:1]:
             raise NmtkitError(f"{self.path}: {name} does not match its scales")
         return rows, scales
@@ -62,7 +62,8 @@ class Weights(Mapping[str, Floats]):
         if names:
             raise NmtkitError(f"{self.path}: {min(names)} has no place in the model of {CONFIG}")
 
-    def _read(self, name: str) -> NDArray[Any]:
+    def read(self, name: str) -> NDArray[Any]:
+        """As it is stored."""
         try:  # opened each time: every page that was read would count as our memory while it stays mapped
             with safetensors.safe_open(self.path, "numpy") as file:
                 return file.get_tensor(name)
@@ -70,7 +71,7 @@ class Weights(Mapping[str, Floats]):
             raise NmtkitError(f"{self.path}: cannot read {name} ({error})") from error
 
     def _floats(self, name: str) -> Floats:
-        tensor = self._read(name)
+        tensor = self.read(name)
         if tensor.dtype.kind != "f" or not np.isfinite(tensor).all():
             raise NmtkitError(f"{self.path}: {name} holds values that are not finite numbers")
         return tensor.astype(np.float32, copy=False)

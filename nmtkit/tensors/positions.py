@@ -5,10 +5,14 @@ import numpy as np
 from nmtkit.tensors.protocols import Floats, Ints
 
 
-def sinusoids(length: int, width: int) -> Floats:
-    """(length, width): sines, then cosines, as in Marian. Rotary positions use the same angles."""
-    angles = np.arange(length)[:, None] / 10_000 ** (np.arange(0, width, 2) / width)
-    return np.concatenate([np.sin(angles), np.cos(angles)], axis=1).astype(np.float32)
+def sinusoids(length: int, width: int, tensor2tensor: bool = False) -> Floats:
+    """(length, width): sines, then cosines. Rotary positions use the same angles.
+
+    Tensor2Tensor's timescales, which Marian took, end at 10,000. The paper's stop one step short of it.
+    """
+    exponents = np.linspace(0, 1, width // 2) if tensor2tensor else np.arange(0, width, 2) / width
+    angles = np.arange(length)[:, None] / 10_000**exponents
+    return np.hstack([wave(angles).astype(np.float32) for wave in (np.sin, np.cos)])
 
 
 def relative_buckets(buckets: int, distance: int, causal: bool) -> Ints:

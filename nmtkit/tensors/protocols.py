@@ -55,5 +55,9 @@ class Decoder(Protocol):
     def runs_on(self) -> str:
         """`engine`, or the type of a torch device. It decides how work is best batched."""
 
-    def start(self, sources: Sequence[Tokens]) -> State:
-        """Encode the sources. A model without an encoder takes empty ones."""
+    def start(self, sources: Sequence[Tokens], wanted: Sequence[Tokens] = ()) -> State:
+        """Encode the sources. A model without an encoder takes empty ones.
+
+        Under a shortlist, a source's candidates share the softmax, and other tokens score -inf.
+        `wanted`, if given, has further candidates for each source.
+        """

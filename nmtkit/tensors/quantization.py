@@ -27,6 +27,16 @@ def quantize_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
     return np.rint(matrix / scales[:, None]).astype(np.int8), scales
 
 
+def requantize_rows(matrix: NDArray[np.int8], scale: float) -> tuple[NDArray[np.int8], Floats]:
+    """The same for int8 that uses all eight bits. Only a row that breaks the limit is rounded again."""
+    even = matrix.shape[1] // 2 * 2
+    pair_sums = np.add(matrix[:, 0:even:2], matrix[:, 1:even:2], dtype=np.int16)
+    breaks = np.abs(pair_sums).max(axis=1, initial=0) > PAIR_LIMIT
+    rows, scales = matrix.copy(), np.full(len(matrix), scale, np.float32)
+    rows[breaks], scales[breaks] = quantize_rows(matrix[breaks] * np.float32(scale))
+    return rows, scales
+
+
 def quantize_weights(weights: Mapping[str, Floats]) -> dict[str, NDArray[Any]]:
     """The tensors of a weights file whose large matrices are int8."""
     stored: dict[str, NDArray[Any]] = {}

@@ -67,7 +67,7 @@ class SubwordVocabulary(Vocabulary):
 
     def __init__(self, model: bytes, specials: Specials, tokens: Sequence[str] = ()) -> None:
         self.specials = specials
-        self._model = model
+        self.model = model
         self._pieces = sentencepiece.SentencePieceProcessor(model_proto=model)
         self._tokens = tuple(tokens)
         self._ids = {token: index for index, token in enumerate(tokens)}
@@ -119,7 +119,7 @@ class SubwordVocabulary(Vocabulary):
         return self._piece(index)
 
     def save(self, folder: Path, name: str) -> None:
-        files.write_bytes(folder / f"{name}.spm", self._model)
+        files.write_bytes(folder / f"{name}.spm", self.model)
         self._write(folder, name, Stored("subword", self.specials, self._tokens))
 
 

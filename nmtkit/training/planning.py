@@ -18,7 +18,7 @@ from nmtkit.models.building import count_parameters, outline
 from nmtkit.preparation.vocabulary_choice import Needs, TrainingData, finetuning_prefixes
 from nmtkit.runtime.loading import find_model
 from nmtkit.store.config import CONFIG, ModelConfig
-from nmtkit.store.folder import INT8_WEIGHTS, PREVIEW, WEIGHTS, ModelFolder
+from nmtkit.store.folder import INT8_WEIGHTS, PREVIEW, SHORTLIST, WEIGHTS, ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.scripts import scripts_in
 from nmtkit.text.vocabulary import VOCABULARY_FILES, Vocabularies
@@ -65,7 +65,7 @@ def find_start(work: WorkFolder, save_dir: Path, options: TrainOptions) -> Start
         )
     task = task_for(work.corpus)
     if earlier is None:
-        names = (INT8_WEIGHTS, PREVIEW, *VOCABULARY_FILES, *task.extra_files)
+        names = (INT8_WEIGHTS, PREVIEW, SHORTLIST, *VOCABULARY_FILES, *task.extra_files)
         safety.require_ours((save_dir / name for name in names), advice="use another --save-dir")
     parent = _find_parent(options.finetune_from_model, work) if options.finetune_from_model else None
     inherited = parent.config if parent else earlier.config if earlier else None

@@ -25,6 +25,7 @@ from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_m
 from nmtkit.training.options import TrainOptions, read_options
 from nmtkit.training.planning import find_start, plan_run
 from nmtkit.training.recipe import Machine
+from nmtkit.training.shortlisting import learn_shortlist
 from nmtkit.training.trainer import Trainer
 from nmtkit.training.validation import Validation
 
@@ -91,6 +92,9 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
     if run.progress.updates:
         log.info(f"resuming from update {run.progress.updates}")
         learner.restore(checkpoint.load_tensors(save_dir))
+    elif cluster.leads and run.config.task == "translation" and run.config.settings.get("decoder") == "ssru":
+        inherited = plan.parent.shortlist() if plan.parent else None
+        folder.save_shortlist(learn_shortlist(plan.shards, run.config.sizes, options.max_minutes, inherited))
     cluster.total([0])  # no process may still be reading when the leader saves
     log.info(
         f"{run.config.arch}: {count_parameters(learner.network):,} parameters, {recipe.optimizer} at {recipe.lr:.2g}, "

@@ -11,9 +11,12 @@ constexpr int kWidestPreviewed = 32;
 }  // namespace
 
 void Batch::add(const std::vector<Beam*>& beams) {
-  Sequences sources;
-  for (Beam* beam : beams) sources.push_back(beam->source()), beams_.push_back(beam);
-  state_.add(sources);
+  Sequences sources, prefixes;
+  for (Beam* beam : beams) {
+    sources.push_back(beam->source()), prefixes.push_back(beam->settings().prefix);
+    beams_.push_back(beam);
+  }
+  state_.add(sources, prefixes);
 }
 
 void Batch::step() {

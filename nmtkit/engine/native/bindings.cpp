@@ -38,6 +38,10 @@ class PythonWeights : public WeightSource {
     return to_vector(array);
   }
 
+  std::vector<int> ids(const std::string& name) override {
+    return to_vector(source_.attr("ids")(name).cast<Array<int>>());
+  }
+
  private:
   py::object source_;
 };
@@ -121,9 +125,9 @@ Array<float> floats_unlocked(const Compute& compute) {
   return Array<float>(py::ssize_t(values.size()), values.data());
 }
 
-Array<float> score(Engine& engine, const Sequences& sources, const std::vector<int>& owners,
-                   const Sequences& targets) {
-  return floats_unlocked([&] { return engine.score(sources, owners, targets); });
+Array<float> score(Engine& engine, const Sequences& sources, const Sequences& wanted,
+                   const std::vector<int>& owners, const Sequences& targets) {
+  return floats_unlocked([&] { return engine.score(sources, wanted, owners, targets); });
 }
 
 Array<float> decoder_states(Engine& engine, const Sequences& sources, const Sequences& inputs,

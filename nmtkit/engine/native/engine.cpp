@@ -21,9 +21,9 @@ Engine::Workers& Engine::workers() {
   return *workers_;
 }
 
-std::unique_ptr<State> Engine::start(const Sequences& sources) {
+std::unique_ptr<State> Engine::start(const Sequences& sources, const Sequences& wanted) {
   auto state = std::make_unique<State>(model_, workers().pool);
-  state->add(sources);
+  state->add(sources, wanted);
   return state;
 }
 
@@ -31,14 +31,15 @@ void Engine::search(std::vector<Beam>& beams, bool is_urgent) {
   workers().scheduler.run(beams, is_urgent);
 }
 
-std::vector<float> Engine::score(const Sequences& sources, const std::vector<int>& owners,
-                                 const Sequences& targets) {
-  if (owners.size() != targets.size()) throw std::invalid_argument("each target takes an owner");
+std::vector<float> Engine::score(const Sequences& sources, const Sequences& wanted,
+                                 const std::vector<int>& owners, const Sequences& targets) {
+  if (owners.size() != targets.size() || wanted.size() != sources.size())
+    throw std::invalid_argument("each target takes an owner, and each source its wanted tokens");
   require_ids(owners, int(sources.size()), "an owner is not one of the sources");
   std::vector<float> scores;
   State state(model_, workers().pool);
   for (const Stretch stretch : stretches(targets)) {
-    Sequences read;
+    Sequences read, own_wanted;
     std::vector<int> parents, tokens, counts;
     std::vector<int64_t> next;
     for (size_t index = stretch.first; index < stretch.last; index++) {
@@ -46,12 +47,12 @@ std::vector<float> Engine::score(const Sequences& sources, const std::vector<int
       if (target.size() < 2) throw std::invalid_argument("a target has no token to score");
       require_ids(target, state.vocabulary_size(), "a token is outside the vocabulary");
       if (index == stretch.first || owners[index] != owners[index - 1])
-        read.push_back(sources[owners[index]]);
+        read.push_back(sources[owners[index]]), own_wanted.push_back(wanted[owners[index]]);
       parents.push_back(int(read.size()) - 1), counts.push_back(int(target.size()) - 1);
       tokens.insert(tokens.end(), target.begin(), target.end() - 1);
       next.insert(next.end(), target.begin() + 1, target.end());
     }
-    state.select({}), state.add(read), state.select(parents);
+    state.select({}), state.add(read, own_wanted), state.select(parents);
     state.advance(tokens, counts, /*every_token=*/true);
     scores.resize(scores.size() + next.size());
     state.read([&](const OutputLayer& layer) {

@@ -11,11 +11,12 @@ class Engine {
   ~Engine();
 
   // For searches that Python steers.
-  std::unique_ptr<State> start(const Sequences& sources);
+  std::unique_ptr<State> start(const Sequences& sources, const Sequences& wanted = {});
   void search(std::vector<Beam>& beams, bool is_urgent);
-  // The log-probability of each target's tokens after its first. `owners` index the sources.
-  std::vector<float> score(const Sequences& sources, const std::vector<int>& owners,
-                           const Sequences& targets);
+  // The log-probability of each target's tokens after its first. `owners` index the sources and
+  // `wanted`, which is as for State::add.
+  std::vector<float> score(const Sequences& sources, const Sequences& wanted,
+                           const std::vector<int>& owners, const Sequences& targets);
   // The decoder's output after each input's last token, or after every token.
   std::vector<float> decoder_states(const Sequences& sources, const Sequences& inputs,
                                     bool every_token);

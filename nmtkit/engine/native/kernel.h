@@ -92,6 +92,9 @@ struct Kernel {
                     float* out);
   // In place, times `gate` unless that is null.
   void (*activate)(float* x, int n, Activation, const float* gate);
+  // One step of an SSRU: mixes `input` into `cell` by sigmoid(forget), and adds relu(cell) to
+  // `out`.
+  void (*recur)(const float* input, const float* forget, int n, float* cell, float* out);
   void (*attend)(const Attention&);
   ExpSum (*exp_sum)(const float* x, int n, float scale);
   // Writes the i where x[i] * scale + bias[i] >= floor, with those values; returns their number.
@@ -102,6 +105,9 @@ struct Kernel {
   // the rough sum of exp(x). `n` is a multiple of kOutputAlignment.
   float (*keep_best_two)(const float* x, int n, int32_t tag, float* best, float* second);
   float (*dot)(const float* x, const int8_t* weights, int n);
+  // out[i] = x (n) . the row ids[i] of table (rows, n).
+  void (*dot_listed)(const float* x, int n, const int8_t* table, const int* ids, int count,
+                     float* out);
   // out = x (n) . matrix (n, columns), where `columns` is a multiple of kOutputAlignment.
   void (*project)(const float* x, int n, const float* matrix, int columns, float* out);
 };

@@ -57,6 +57,16 @@ void activate(float* x, int n, Activation activation, const float* gate) {
   }
 }
 
+void recur(const float* input, const float* forget, int n, float* cell, float* out) {
+  for (int i = 0; i < n; i += kLanes) {
+    const Floats fresh = load<Floats>(input + i, n - i);
+    const Floats kept = sigmoid(load<Floats>(forget + i, n - i));
+    const Floats mixed = fresh + kept * (load<Floats>(cell + i, n - i) - fresh);
+    store(cell + i, mixed, n - i);
+    store(out + i, load<Floats>(out + i, n - i) + larger(mixed, Floats{}), n - i);
+  }
+}
+
 void normalize(const float* x, int n, const float* weight, const float* bias, float epsilon,
                float* out) {
   Floats sum{}, squares{};
@@ -218,12 +228,13 @@ float keep_best_two(const float* x, int n, int32_t tag, float* best, float* seco
 }
 
 // Compilers see one instruction in this list, where they would convert a vector piece by piece.
-template <int... Lane>
-inline Floats widen_bytes(const int8_t* x) {
-  if constexpr (sizeof...(Lane) < kLanes)
-    return widen_bytes<Lane..., sizeof...(Lane)>(x);
+template <class Vector, int... Lane>
+inline Vector widen_bytes(const int8_t* x) {
+  using Whole = decltype(Vector{} < Vector{});  // as many integers
+  if constexpr (sizeof...(Lane) < sizeof(Vector) / sizeof(float))
+    return widen_bytes<Vector, Lane..., sizeof...(Lane)>(x);
   else
-    return __builtin_convertvector(Ints{x[Lane]...}, Floats);
+    return __builtin_convertvector(Whole{x[Lane]...}, Vector);
 }
 
 float dot(const float* x, const int8_t* weights, int n) {
@@ -231,7 +242,7 @@ float dot(const float* x, const int8_t* weights, int n) {
   int i = 0;
   for (; i + 4 * kLanes <= n; i += 4 * kLanes)
     for (int v = 0; v < 4; v++)
-      sums[v] += load<Floats>(x + i + v * kLanes) * widen_bytes<>(weights + i + v * kLanes);
+      sums[v] += load<Floats>(x + i + v * kLanes) * widen_bytes<Floats>(weights + i + v * kLanes);
   float sum = total((sums[0] + sums[1]) + (sums[2] + sums[3]));
   for (; i < n; i++) sum += x[i] * weights[i];
   return sum;
@@ -284,6 +295,15 @@ inline Eight pair_sums(Eight a, Eight b) {
          __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
 }
 
+// The sum of each of eight vectors.
+template <class Vector>
+inline Eight totals(const Vector (&sums)[8]) {
+  const auto two = [&](int first) { return pair_sums(fold(sums[first]), fold(sums[first + 1])); };
+  const Eight a = pair_sums(two(0), two(2)), b = pair_sums(two(4), two(6));
+  return __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
+         __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+}
+
 // Eight keys' products with one head of the query.
 template <class Vector>
 inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start, int size) {
@@ -294,10 +314,7 @@ inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start,
     const Vector q = load<Vector>(query + i, lanes);
     for (int key = 0; key < 8; key++) sums[key] += q * widen<Vector>(keys[key] + i);
   }
-  const auto two = [&](int key) { return pair_sums(fold(sums[key]), fold(sums[key + 1])); };
-  const Eight a = pair_sums(two(0), two(2)), b = pair_sums(two(4), two(6));
-  Eight dots = __builtin_shufflevector(a, b, 0, 1, 2, 3, 8, 9, 10, 11) +
-               __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
+  Eight dots = totals(sums);
   for (; i < start + size; i++)
     for (int key = 0; key < 8; key++) dots[key] += query[i] * widen(keys[key][i]);
   return dots;
@@ -370,9 +387,33 @@ void attend(const Attention& attention) {
   attend_in<Eight>(attention);
 }
 
+// Eight rows at a time, while the next eight are fetched: they are scattered over the table.
+__attribute__((flatten)) void dot_listed(const float* x, int n, const int8_t* table, const int* ids,
+                                         int count, float* out) {
+  constexpr int lanes = sizeof(Widest) / sizeof(float);
+  const auto row = [&](int place) { return table + size_t(ids[place < count ? place : 0]) * n; };
+  for (int first = 0; first < count; first += 8) {
+    const int8_t* rows[8];
+    for (int r = 0; r < 8; r++) {
+      rows[r] = row(first + r);
+      for (int byte = 0; byte < n; byte += kCacheLine)
+        __builtin_prefetch(row(first + 16 + r) + byte);
+    }
+    Widest sums[8] = {};
+    int i = 0;
+    for (; i + lanes <= n; i += lanes)
+      for (int r = 0; r < 8; r++)
+        sums[r] += load<Widest>(x + i, lanes) * widen_bytes<Widest>(rows[r] + i);
+    Eight dots = totals(sums);
+    for (; i < n; i++)
+      for (int r = 0; r < 8; r++) dots[r] += x[i] * rows[r][i];
+    store(out + first, dots, count - first);
+  }
+}
+
 constexpr Kernel kernel_named(const char* name) {
-  return {name,   kSparseRows, multiply, quantize,      narrow, normalize, activate,
-          attend, exp_sum,     at_least, keep_best_two, dot,    project};
+  return {name,   kSparseRows, multiply, quantize,      narrow, normalize,  activate, recur,
+          attend, exp_sum,     at_least, keep_best_two, dot,    dot_listed, project};
 }
 
 }  // namespace

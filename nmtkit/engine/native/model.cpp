@@ -29,6 +29,12 @@ struct Loader {
             linear(name + ".output", spec.width, inner)};
   }
 
+  Ssru ssru(const std::string& name) {
+    return {norm(name + ".norm"),
+            {arena, weights.table(name + ".input.weight", spec.width, spec.width, {})},
+            linear(name + ".forget", spec.width, spec.width)};
+  }
+
   Stack stack(const std::string& name, Table embedding, bool crosses) {
     Stack stack;
     stack.embedding = std::move(embedding);
@@ -40,7 +46,10 @@ struct Loader {
     for (int index = 0; index < spec.layers; index++) {
       const std::string prefix = name + ".layers." + std::to_string(index);
       Layer& layer = stack.layers.emplace_back();
-      layer.attention = sublayer(prefix + ".attention", 3 * inner, inner);
+      if (spec.ssru)
+        layer.ssru = ssru(prefix + ".ssru");
+      else
+        layer.attention = sublayer(prefix + ".attention", 3 * inner, inner);
       if (crosses) {
         layer.cross = sublayer(prefix + ".cross", inner, inner);
         layer.memory = linear(prefix + ".cross.memory", 2 * inner, spec.width);
@@ -82,7 +91,11 @@ Model::Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel)
   Table logits = spec.tie_output ? embedding : table("output_weight", target);
   logits.bias = load.floats_if(spec.output_bias, "output_bias", target.vocabulary);
   output.load(std::move(logits), decoder.norm.weight);
-  if (const int rank = spec.preview_rank) {
+  if (spec.shortlist) {
+    shortlist = {weights.ids("common"), weights.ids("offsets"), weights.ids("ids"),
+                 target.vocabulary, spec.joined};
+    shortlist.require_valid(source.vocabulary);
+  } else if (const int rank = spec.preview_rank) {
     preview.rank = rank;
     preview.margin = weights.floats("preview.margin", 1)[0];
     preview.reduce = weights.floats("preview.reduce", size_t(target.width) * preview.columns());

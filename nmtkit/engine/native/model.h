@@ -8,6 +8,7 @@
 #include "matrix.h"
 #include "output_layer.h"
 #include "preview.h"
+#include "shortlist.h"
 
 namespace nmtkit {
 
@@ -30,6 +31,7 @@ struct StackSpec {
   bool layer_norm = from.flag("layer_norm"), pre_norm = from.flag("pre_norm");
   bool sinusoidal = from.flag("sinusoidal"), rotary = from.flag("rotary");
   bool relative = from.flag("relative");
+  bool ssru = from.flag("ssru"), zero_start = from.flag("zero_start");
   int learned_positions = from.size("learned_positions", 0);
   bool embedding_norm = from.flag("embedding_norm"), segments = from.flag("segments");
   float norm_epsilon = from.values.at("norm_epsilon");
@@ -44,7 +46,7 @@ struct ModelSpec {
   StackSpec encoder, decoder;
   Description from;
   bool joined = from.flag("joined"), tie_output = from.flag("tie_output");
-  bool output_bias = from.flag("output_bias");
+  bool output_bias = from.flag("output_bias"), shortlist = from.flag("shortlist");
   int preview_rank = from.size("preview_rank", 0);
 };
 
@@ -55,6 +57,7 @@ class WeightSource {
   virtual Table table(const std::string& name, int outputs, int inputs,
                       std::vector<float> bias) = 0;
   virtual std::vector<float> floats(const std::string& name, size_t count) = 0;
+  virtual std::vector<int> ids(const std::string& name) = 0;
 };
 
 struct Norm {
@@ -66,8 +69,15 @@ struct Sublayer {
   Matrix input, output;
 };
 
+// It takes the place of self-attention in Firefox's decoders.
+struct Ssru {
+  Norm norm;
+  Matrix input, forget;
+};
+
 struct Layer {
   Sublayer attention, cross, ffn;
+  Ssru ssru;
   Matrix memory;  // from the encoder's states to this layer's keys and values
 };
 
@@ -90,6 +100,7 @@ struct Model {
   Stack encoder, decoder;
   OutputWeights output;
   Preview preview;
+  Shortlist shortlist;
   std::vector<float> sinusoids, rotations;  // (max_length, width) and (max_length, head_size)
 };
 

@@ -55,6 +55,8 @@ struct OutputLayer {
   const OutputWeights& weights;
   const float* states;  // (rows, width)
   size_t rows;
+  // For each row, the rising ids that share its softmax; or null for all. The rest score -inf.
+  const std::vector<int>* const* listed = nullptr;
 
   // Each row's k largest log_softmax(logits / temperature) + bias, less any of -inf. A
   // `bias_stride` of 0 shares one row.
@@ -69,6 +71,10 @@ struct OutputLayer {
  private:
   template <class Visit>
   std::vector<float> sweep(float scale, const Visit& visit) const;
+  template <class Visit>
+  std::vector<float> sweep_all(float scale, const Visit& visit) const;
+  template <class Visit>
+  std::vector<float> sweep_listed(float scale, const Visit& visit) const;
   template <class Dense, class Sparse>
   std::vector<Candidates> top(int k, float scale, const Dense& dense, const Sparse& sparse) const;
 };

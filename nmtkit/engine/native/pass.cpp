@@ -49,7 +49,8 @@ void Pass::embed(const StackSpec& spec, const Stack& stack, const std::vector<in
       for (size_t i = 0; !table.empty() && i < width; i++) x[i] += table[index * width + i];
     };
     const int8_t* __restrict weights = stack.embedding.row(tokens[row]);
-    const float scale = stack.embedding.scales[tokens[row]] * spec.embedding_scale;
+    const bool is_zero = spec.zero_start && !positions_[row];
+    const float scale = is_zero ? 0 : stack.embedding.scales[tokens[row]] * spec.embedding_scale;
     for (size_t i = 0; i < width; i++) x[i] = weights[i] * scale;
     add(model_.sinusoids, positions_[row]);
     add(stack.positions, std::min(positions_[row], spec.learned_positions - 1));
@@ -91,10 +92,14 @@ void Pass::enter(const Sublayer& sublayer) {
 
 void Pass::leave(const Sublayer& sublayer) {
   sublayer.output.multiply(kernel_, threads, quantized_, stream_.data(), /*accumulate=*/true);
+  post_normalize(sublayer.norm);
+}
+
+void Pass::post_normalize(const Norm& norm) {
   if (spec_->pre_norm) return;
   each_row(spec_->width, [&](int row, float*) {
     float* x = &stream_[size_t(row) * spec_->width];
-    normalize(sublayer.norm, x, x);
+    normalize(norm, x, x);
   });
 }
 
@@ -127,6 +132,19 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
     quantized_.set(kernel_, row, scratch);
   });
   leave(sublayer);
+}
+
+void Pass::recur(const Ssru& ssru, const std::vector<float*>& cells, size_t offset) {
+  const size_t width = spec_->width;
+  quantize_stream(ssru.norm, ActivationBits::seven);
+  expanded_width_ = 0;
+  grow(expanded_, 2 * rows() * width);
+  float *inputs = expanded_.data(), *forgets = inputs + rows() * width;
+  ssru.input.multiply(kernel_, threads, quantized_, inputs);
+  ssru.forget.multiply(kernel_, threads, quantized_, forgets);
+  for (size_t row = 0, at = 0; row < cells.size(); row++, at += width)
+    kernel_.recur(inputs + at, forgets + at, int(width), cells[row] + offset, &stream_[at]);
+  post_normalize(ssru.norm);
 }
 
 void Pass::feed_forward(const Sublayer& sublayer) {

@@ -31,6 +31,8 @@ class Pass {
   // Ends an attention sublayer. Keys and values lie at `offset` in each of the tokens.
   void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
               const std::vector<float>& relative_bias);
+  // Rows that share a cell, which lies at `offset` in each of `cells`, take their steps in order.
+  void recur(const Ssru& ssru, const std::vector<float*>& cells, size_t offset);
   void feed_forward(const Sublayer& sublayer);
   // A stack's output: (rows, width).
   const float* finish(const Stack& stack);
@@ -44,6 +46,7 @@ class Pass {
   void quantize_stream(const Norm& norm, ActivationBits bits);
   void enter(const Sublayer& sublayer);
   void leave(const Sublayer& sublayer);
+  void post_normalize(const Norm& norm);
 
   const Model& model_;
   const Kernel& kernel_;

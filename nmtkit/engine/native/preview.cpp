@@ -21,7 +21,7 @@ float rough_exp(float x) {
 }
 
 // One row's survivors, as they are turned into exact logits.
-struct Shortlist {
+struct Finalists {
   const OutputLayer& layer;
   const float* state;
   float centre;
@@ -76,8 +76,8 @@ struct Shortlist {
   }
 };
 
-void shortlist(Shortlist list, float margin, float whole_mass, const Rules& rules,
-               const Wanted& wanted) {
+void choose(Finalists list, float margin, float whole_mass, const Rules& rules,
+            const Wanted& wanted) {
   Candidates& found = list.computed;
   found.clear();
   const float previewed_best = list.layer.kernel.exp_sum(list.survivors, kSlice, 1).max;
@@ -164,8 +164,8 @@ void Previewer::find(const OutputLayer& layer, const Preview& preview,
       double mass = 0;
       for (int slice = 0; slice < slices_; slice++) mass += masses_[row * slices_ + slice];
       const float* state = layer.states + row * layer.weights.table.inputs;
-      shortlist({layer, state, centres_[row], own, best[row]}, preview.margin, float(mass),
-                rules[row], wanted[row]);
+      choose({layer, state, centres_[row], own, best[row]}, preview.margin, float(mass), rules[row],
+             wanted[row]);
     }
   });
 }

@@ -16,8 +16,9 @@ class State {
 
   int rows() const { return int(rows_.size()); }
   int vocabulary_size() const { return model_.spec.decoder.vocabulary; }
-  // Encodes the sources, and adds a row for each.
-  void add(const Sequences& sources);
+  // Encodes the sources, and adds a row for each. `wanted`, unless empty, has for each source the
+  // tokens that a shortlist must not leave out.
+  void add(const Sequences& sources, const Sequences& wanted = {});
   // Feeds each row the next `counts[row]` of the tokens, all in one pass. Then there are scores
   // after each row's last token, or after `every_token`.
   void advance(const std::vector<int>& tokens, const std::vector<int>& counts,
@@ -29,7 +30,8 @@ class State {
   void read(const Use& use) {
     if (!states_) throw std::invalid_argument("advance must come before reading scores");
     const auto lease = pool_.borrow(pass_.threads);
-    use(OutputLayer{model_.kernel, pass_.threads, model_.output, states_, size_t(pass_.rows())});
+    use(OutputLayer{model_.kernel, pass_.threads, model_.output, states_, size_t(pass_.rows()),
+                    listed_.empty() ? nullptr : listed_.data()});
   }
 
  private:
@@ -44,8 +46,22 @@ class State {
 
   struct Row {
     std::shared_ptr<Sequence> source;
+    std::shared_ptr<const std::vector<int>> listed;  // the shortlist's candidates, if there is one
+    int length = 0;
     Sequence past;
+    std::vector<float> cells;  // (layers, width): all that an SSRU keeps of the past
   };
+
+  // What the layers need to know about each of the tokens in one pass.
+  struct Step {
+    std::vector<int> positions;
+    std::vector<Keys> sources, pasts;
+    std::vector<Bfloat*> slots;  // for its own keys and values
+    std::vector<float*> cells;
+  };
+
+  void extend(Row& row, int count, Step& step) const;
+  void look_back(size_t layer, const Step& step);
 
   const Model& model_;
   const PoolUser pool_;
@@ -54,6 +70,7 @@ class State {
   std::vector<Row> rows_;
   std::vector<float> pairs_;
   const float* states_ = nullptr;
+  std::vector<const std::vector<int>*> listed_;  // for each of the states, or empty
 };
 
 }  // namespace nmtkit

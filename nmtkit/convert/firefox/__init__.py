@@ -1,0 +1,1 @@
+"""Firefox's translation models: their files, and how they map to our Transformer."""

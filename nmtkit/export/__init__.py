@@ -1,0 +1,1 @@
+"""Writing our models for other programs to run, with a file for each target."""
