@@ -6,6 +6,7 @@ import os
 import re
 import types
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 from nmtkit.errors import UsageError, unknown_name
@@ -46,7 +47,7 @@ def field_name(key: str) -> str:
 
 def checked(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
     """`values` under the names, and with the types, of the fields of `cls`. A key may be any flag of its field."""
-    hints, keywords = get_type_hints(cls), _keywords(cls)
+    hints, keywords = _hints(cls), _keywords(cls)
     result: dict[str, Any] = {}
     for key, value in values.items():
         if field_name(key) not in keywords:
@@ -60,6 +61,12 @@ def checked(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
     return result
 
 
+@cache
+def _hints(cls: type) -> dict[str, Any]:
+    return get_type_hints(cls)  # which is slow enough to count, as a server checks options for every sentence
+
+
+@cache
 def _keywords(cls: type) -> dict[str, tuple[str, Literal["same", "opposite", "part"]]]:
     """Each keyword's field: `keep_case` is the opposite of `lowercase`, and `label_map` is part of `table`."""
     keywords: dict[str, tuple[str, Literal["same", "opposite", "part"]]] = {}
