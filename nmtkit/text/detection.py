@@ -18,7 +18,7 @@ import pycld2
 
 from nmtkit.tensors.protocols import Floats
 from nmtkit.text.chinese import is_han, rough_length
-from nmtkit.text.languages import language_code
+from nmtkit.text.languages import Evidence, language_code
 
 TABLE = Path(__file__).with_name("word_frequencies.npz")
 # Evidence is in powers of ten, as the table's frequencies are.
@@ -92,7 +92,8 @@ class Detector:
         if is_han(other.replace(" ", "")):  # Japanese has kana in almost every line
             self._previous = "ja" if self._previous == "ja" else "zh"
         else:
-            self._previous = _cld2(other, self._previous, bestEffort=True) or self._previous
+            neighbour = None if self._previous in self._languages else self._previous  # those are in Latin letters
+            self._previous = _cld2(other, self._previous, bestEffort=True) or neighbour or Evidence(other).best
         return self._previous
 
     def _likeliest_path(self, evidence: Floats) -> list[int]:
