@@ -1,17 +1,22 @@
 """Cutting work into batches of like length, and sharing them among the cores."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 from nmtkit.errors import NmtkitError
+from nmtkit.runtime import tickets
+from nmtkit.runtime.tickets import Ticket
 
 T = TypeVar("T")
 
 _ROWS = {"engine": 160, "cpu": 320, "mps": 640, "cuda": 1280}  # hypotheses in a batch
 _TOKENS_PER_ROW = 8  # caps the batch of long sentences
 _WAITING, _WAITED_FOR = 64, 128  # threads that wait for the engine, and the sentences of each
+_SHORT = 256  # tokens, up to which a ticket's work never waits for a turn
+# A sentence takes as long as its batch does, so a long request may fill only this much of the engine's.
+_TURNS_PER_CORE, _TURN_SIZE, _TURN_TOKENS = 2, 4, 256
 
 
 def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterator[list[int]]:
@@ -37,6 +42,7 @@ class Scheduler:
         # The engine is fastest with a batch on each core; torch spreads each product itself.
         self._workers = cores if self.on_engine else 1
         self._pools: dict[tuple[int, int], ThreadPoolExecutor] = {}
+        self._hurried: set[Ticket] = set()
         self.window = lines_ahead(runs_on, cores)
 
     def run(
@@ -50,20 +56,38 @@ class Scheduler:
         """Start `work` on every batch of indices, and give its results in order as they come.
 
         With `only_waits`, the work joins the engine's own batches, so many threads may be in it at once.
-        An error is raised only where its own index comes.
+        Under a ticket, it takes turns with other tickets' work. An error is raised only where its own index comes.
         """
-        if only_waits and not batch_size:
-            pool, batches = self._pool(_WAITING + 2 * self._workers), batches_by_length(lengths, _WAITED_FOR, 1 << 30)
-        else:
+        if ticket := tickets.current():
+            tickets.stop_if_cancelled()
+            ticket.tokens += sum(lengths)
+        if batch_size or not only_waits:
             share = -(-len(lengths) // self._workers)
             size = batch_size or max(1, min(self._rows // width, share))
-            tokens = _TOKENS_PER_ROW * max(self._rows, size * width)
-            pool, batches = self._pool(self._workers), batches_by_length(lengths, size, tokens)
+            threads, tokens = self._workers, _TOKENS_PER_ROW * max(self._rows, size * width)
+        elif not ticket:
+            threads, size, tokens = _WAITING + 2 * self._workers, _WAITED_FOR, 1 << 30
+        elif ticket.tokens > _SHORT:
+            threads, size, tokens = _TURNS_PER_CORE * self._workers, _TURN_SIZE, _TURN_TOKENS
+        else:
+            return map(_unless_error, self._at_once(work, len(lengths), ticket))
         places: dict[int, tuple[Future[list[T | NmtkitError]], int]] = {}
-        for batch in batches:
-            future = pool.submit(_isolating_errors, work, batch)
+        running: set[Future[list[T | NmtkitError]]] = set()
+        for batch in batches_by_length(lengths, size, tokens):
+            # Other tickets' batches get between its own, and it all but stands aside for a short request.
+            while ticket and len(running) >= (1 if self._hurried else threads):
+                running = wait(running, return_when=FIRST_COMPLETED).not_done
+                tickets.stop_if_cancelled()
+            running.add(future := self._pool(threads).submit(_isolating_errors, work, batch))
             places |= {index: (future, row) for row, index in enumerate(batch)}
-        return _in_order(map(places.pop, range(len(lengths))))
+        return (_unless_error(future.result()[row]) for future, row in map(places.pop, range(len(lengths))))
+
+    def _at_once(self, work: Callable[[list[int]], list[T]], count: int, ticket: Ticket) -> list[T | NmtkitError]:
+        self._hurried.add(ticket)
+        try:
+            return _isolating_errors(work, list(range(count)))
+        finally:
+            self._hurried.remove(ticket)
 
     def _pool(self, size: int) -> ThreadPoolExecutor:
         """For each process, as threads do not survive a fork."""
@@ -81,8 +105,7 @@ def _isolating_errors(work: Callable[[list[int]], list[T]], batch: list[int]) ->
     return _isolating_errors(work, batch[:middle]) + _isolating_errors(work, batch[middle:])
 
 
-def _in_order(places: Iterable[tuple[Future[list[T | NmtkitError]], int]]) -> Iterator[T]:
-    for future, row in places:
-        if isinstance(result := future.result()[row], NmtkitError):
-            raise result
-        yield result
+def _unless_error(result: T | NmtkitError) -> T:
+    if isinstance(result, NmtkitError):
+        raise result
+    return result
