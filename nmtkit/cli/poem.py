@@ -36,13 +36,13 @@ def command(
     Example: nmtkit poem --acrostic 深度学习
     """
     if check:
-        if options.keys() & {"acrostic", "start", "prefix", "about", "fill", "couplet"}:
+        if options.keys() & {"acrostic", "start", "prefix", "about", "fill", "couplet", "revise", "line"}:
             raise UsageError("--check reads poems from a file or stdin, and writes none")
         output.emit(_checked(file or "-", encoding, output_format, options))
         return
     if file is not None:
         raise UsageError(f"{file!r} needs an option before it: --check for a file, or --about, --acrostic or --start")
-    for name in ("acrostic", "about", "fill", "tune"):
+    for name in ("acrostic", "about", "fill", "tune", "revise"):
         if options.get(name) == "":
             raise UsageError(f"--{name} is empty")
     from nmtkit.poetry.poet import DEFAULT_MODEL, Poet

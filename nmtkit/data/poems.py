@@ -53,6 +53,11 @@ def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
             yield poem
 
 
+def one_poem(text: str) -> RawPoem:
+    """As it is pasted, with any title and author above it, and whatever lies between its stanzas."""
+    return next(_from_stanza([line.strip() for line in text.splitlines() if line.strip()], ""), RawPoem(""))
+
+
 def _files_at(path: str) -> list[str]:
     if not Path(path).is_dir():
         return [path]

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.poetry.critic import Critic, diction_merit
+from nmtkit.runtime import tickets
 from nmtkit.search.base import Hypothesis, Job
 from nmtkit.search.frontier import Frontier
 from nmtkit.search.sampling import Sample, nucleus
@@ -22,6 +23,7 @@ def compose(job: Job, automata: Sequence[VerseAutomaton], critic: Critic, sample
     finished: list[list[Hypothesis]] = [[] for _ in automata]
     merits = np.zeros(len(frontier))
     while len(frontier):
+        tickets.stop_if_cancelled()
         ids, log_probs = frontier.candidates(sampler.top_k or job.decoder.vocabulary_size)
         drawn = _draw_distinct(log_probs, sampler.top_p, min(_BRANCHES, job.nbest), generator)  # (rows, branches)
         ids, log_probs = np.take_along_axis(ids, drawn, 1), np.take_along_axis(log_probs, drawn, 1)

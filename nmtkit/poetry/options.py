@@ -38,10 +38,12 @@ class PoemOptions:
     couplet: str | None = option(None, "Match this line. With no line, write both.", metavar="[LINE]")
     rhyme_book: BookName | None = option(None, "Default: cilin for 词, and pingshui for the rest.")
     title: bool = option(False, "Begin the text with a title.")
+    revise: str = option("", "A poem to write one line of anew.", metavar="POEM")
+    line: int | None = option(None, "The line for --revise, as --check numbers them.")
 
     def __post_init__(self) -> None:
         settings.require_range(self, "candidates beam", 1, limits.BEAM)
-        settings.require_range(self, "count", 1)
+        settings.require_range(self, "count line", 1)
         settings.require_range(self, "seed", 0)
         if self.heads and not self.acrostic:
             raise UsageError("--heads needs --acrostic")
@@ -53,3 +55,7 @@ class PoemOptions:
             raise UsageError("--rhyme and --start do not apply to --couplet")
         if self.fill and self.start:
             raise UsageError("--fill has the opening too, so --start does not apply")
+        if bool(self.revise) == (self.line is None):
+            raise UsageError("--revise and --line need each other")
+        if self.revise and (self.fill or self.start or self.form or self.couplet is not None):
+            raise UsageError("--revise keeps the poem's shape, so --fill, --start, --form and --couplet do not apply")

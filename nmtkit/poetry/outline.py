@@ -70,12 +70,16 @@ def outline_of(options: PoemOptions, prefix: list[str]) -> Outline:
         outline = _from_template(options, template, book)
     else:
         outline = _from_opening(options, heads, opening, prefix, book)
-    if len(outline.given) > limits.POEM_LINES or max(map(len, outline.given)) > _LONGEST_LINE:
+    require_within_limits(outline.given)
+    return with_heads(outline, heads, options.heads) if heads else outline
+
+
+def require_within_limits(lines: Sequence[str]) -> None:
+    if len(lines) > limits.POEM_LINES or max(map(len, lines)) > _LONGEST_LINE:
         raise UsageError(f"a poem is past the limit of {limits.POEM_LINES} lines, of {_LONGEST_LINE} characters each")
-    return _with_heads(outline, heads, options.heads) if heads else outline
 
 
-def _with_heads(outline: Outline, heads: str, spacing: HeadSpacing | None) -> Outline:
+def with_heads(outline: Outline, heads: str, spacing: HeadSpacing | None) -> Outline:
     form, given = outline.forms[0], list(outline.given)
     starts = [n for n in range(len(given)) if n == 0 or form.lines[n - 1].mark != forms.PAUSE]
     # In a 词 or a couplet, what counts as a couplet ends at a full stop.

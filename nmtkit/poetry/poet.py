@@ -20,6 +20,8 @@ from nmtkit.poetry.options import PoemOptions
 from nmtkit.poetry.outline import Outline, han_lines, outline_of
 from nmtkit.poetry.plans import Planner
 from nmtkit.poetry.presenting import Poem, present
+from nmtkit.poetry.revising import Revision
+from nmtkit.poetry.rewording import Rewording, word_classes
 from nmtkit.poetry.style import Style, Taste
 from nmtkit.poetry.themes import theme_of
 from nmtkit.runtime.loading import Model, load
@@ -31,6 +33,7 @@ from nmtkit.tasks.poetry import prompts
 from nmtkit.tasks.poetry.fingerprints import LineFingerprints
 from nmtkit.tensors.protocols import Floats
 from nmtkit.text.vocabulary import ListVocabulary
+from nmtkit.verse.rhymes import rhyme_book
 
 DEFAULT_MODEL = "tang-song-poems"
 
@@ -60,18 +63,20 @@ class Poet:
     def stream(self, **options: Any) -> Iterator[Poem]:
         chosen = settings.create(PoemOptions, options)
         prefix = han_lines(chosen.prefix, "--prefix")
-        outline = outline_of(chosen, prefix)
+        revision = Revision(chosen, self._likeness) if chosen.revise else None
+        outline = revision.outline if revision else outline_of(chosen, prefix)
+        rhyme = chosen.rhyme or (revision.rhyme if revision else "")
         lexicon, theme = self._lexicon(outline.book), theme_of(chosen, outline, prefix)
-        planner = Planner(outline, chosen.rhyme, lambda group: len(lexicon.members(group)), theme.is_gift)
+        planner = Planner(outline, rhyme, lambda group: len(lexicon.members(group)), theme.is_gift)
         critic = Critic(self._meanings, Taste(lexicon, theme))
         seed = secrets.randbits(63) if chosen.seed is None else chosen.seed
         written: set[str] = set()
         for number in range(chosen.count):
-            ranked = self._ranked(outline, planner, critic, chosen, (seed, number))
+            ranked = self._ranked(outline, planner, critic, chosen, (seed, number), revision)
             best = next(ranked)
             poem = next((poem for poem in chain([best], ranked) if poem.text not in written), best)
             written.add(poem.text)
-            yield poem
+            yield revision.as_typed(poem) if revision else poem
 
     def sketch(self) -> str:
         """One draw with no rules but the prompt, which shows what the model itself has learnt."""
@@ -95,8 +100,24 @@ class Poet:
     def _meanings(self) -> Floats:
         return meanings_of(self.folder.weights()["embedding.weight"])
 
+    @cached_property
+    def _word_classes(self) -> Floats:
+        return word_classes(self.folder.weights()["embedding.weight"])
+
+    def _likeness(self, one: str, other: str) -> float:
+        """Of two lines' opposite characters, on average."""
+        id_of = self._lexicon(rhyme_book()).id_of
+        first, second = (self._word_classes[list(map(id_of, line))] for line in (one, other))
+        return float((first * second).sum(axis=1).mean())
+
     def _ranked(
-        self, outline: Outline, planner: Planner, critic: Critic, options: PoemOptions, seed: tuple[int, int]
+        self,
+        outline: Outline,
+        planner: Planner,
+        critic: Critic,
+        options: PoemOptions,
+        seed: tuple[int, int],
+        revision: Revision | None,
     ) -> Iterator[Poem]:
         """Drafts under a few plans, best first."""
         taste, generator = critic.taste, np.random.default_rng(seed)
@@ -106,7 +127,10 @@ class Poet:
             VerseAutomaton(taste.lexicon, planner.draw(generator), taste.theme.brief(outline, generator), self._corpus)
             for _ in range(max(1, drafts // _DRAFTS_PER_PLAN))
         ]
-        requests = [Request([], len(own), (Style(taste, own), own), seed=seed) for own in automata]
+        requests = []
+        for own in automata:
+            rewording = [Rewording(own, revision.old, self._word_classes)] if revision else []
+            requests.append(Request([], len(own), (Style(taste, own), *rewording, own), seed=seed))
         job = Job(self._decoder, requests, self._vocabulary, nbest=drafts // len(automata))
         if options.beam or options.search == "beam":
             width = options.beam or 5

@@ -81,12 +81,13 @@ def theme_of(options: PoemOptions, outline: Outline, prefix: list[str]) -> Theme
         implied = [own for own in listed_subjects(outline.heads) if own not in subjects]
         subjects += [replace(own, words=(), ornaments=own.words + own.ornaments) for own in implied]
     subjects = sorted(subjects, key=lambda subject: subject.kind not in OCCASIONS)[:_MOST_SUBJECTS]
-    title, lent = _title(subjects), _own_words(outline) if options.fill else []
+    is_template = bool(options.fill or options.revise)
+    title, lent = _title(subjects), _own_words(outline) if is_template else []
     if len(prefix) == 1 and len(prefix[0]) < 5:
         title = prefix[0]
     elif prefix:  # a line's first two characters are nearly always a word, and its subject
         lent = [line[:2] for line in prefix[:3] if len(line) > 1] + ([] if prefix[1:] else [prefix[0][2:4]])
-    is_users = bool(prefix or options.start or options.fill or options.couplet) and not subjects
+    is_users = bool(prefix or options.start or is_template or options.couplet) and not subjects
     is_blessing = bool(options.couplet) and diction().mood(han_lines(options.couplet or "", "--couplet")) > _BLESSING
     is_meant = bool(outline.heads) or is_blessing
     mood = options.mood or (None if is_users and not is_blessing else _mood(subjects, is_gift=is_meant))

@@ -60,9 +60,10 @@ def check(lines: Sequence[str], tune: Tune | None = None, book: BookName | None 
 def check_form(texts: Sequence[str], form: Form, book: RhymeBook) -> Verdict:
     """`texts` has one for each of the form's lines, of the right length."""
     numbers = [1, *(1 + n for n in accumulate(line.mark != forms.PAUSE for line in form.lines))]
+    before = ["".join(texts[numbers.index(number) : n]) for n, number in enumerate(numbers)]
     faults = [
-        metre.off_pattern(text, tones, line.patterns, number)
-        for text, line, number in zip(texts, form.lines, numbers, strict=False)
+        metre.off_pattern(text, tones, line.patterns, number, before=len(lead))
+        for text, line, number, lead in zip(texts, form.lines, numbers, before, strict=False)
         if forms.misfits(tones := book.tones(text), forms.closest_patterns(tones, line.patterns)[0])
     ]
     rhymes = []
@@ -70,7 +71,7 @@ def check_form(texts: Sequence[str], form: Form, book: RhymeBook) -> Verdict:
         own = [n for n, line in enumerate(form.lines) if line.rhyme == label]
         rhymes.append(_main_rhyme([texts[n][-1] for n in own], book, form.lines[own[0]].ending))
         fresh = [n for n in own if form.starts[n] + len(texts[n]) - 1 not in form.echoes]
-        faults += _rhyme_faults({numbers[n]: texts[n][-1] for n in fresh}, rhymes[-1], book, any_tone=True)
+        faults += _rhyme_faults({numbers[n]: before[n] + texts[n] for n in fresh}, rhymes[-1], book, any_tone=True)
     whole, owners = "".join(texts), [number for number, text in zip(numbers, texts, strict=False) for _ in text]
     remarks = [
         f"line {owners[place]} usually repeats {whole[source]}, where it has {whole[place]}"
@@ -79,7 +80,8 @@ def check_form(texts: Sequence[str], form: Form, book: RhymeBook) -> Verdict:
     ]
     faults.sort(key=lambda fault: fault.line or 0)
     marked = form.shown(_marked(texts, book))
-    return Verdict(form.shown(texts), marked, form.name, None, next(iter(rhymes), None), faults, remarks)
+    rhyming = tuple(number for number, line in zip(numbers, form.lines, strict=False) if line.rhyme is not None)
+    return Verdict(form.shown(texts), marked, form.name, None, next(iter(rhymes), None), faults, remarks, rhyming)
 
 
 def _has_matching_halves(text: str) -> bool:
@@ -106,19 +108,20 @@ def _main_rhyme(endings: Sequence[str], book: RhymeBook, tone: str = EITHER, ope
 
 
 def _rhyme_faults(
-    endings: dict[int, str], rhyme: RhymeGroup | None, book: RhymeBook, any_tone: bool = False
+    lines: dict[int, str], rhyme: RhymeGroup | None, book: RhymeBook, any_tone: bool = False
 ) -> Iterator[Fault]:
-    """`endings` are by line number. With `any_tone`, a group's level and oblique halves rhyme (叶韵)."""
+    """`lines` are by number. With `any_tone`, a group's level and oblique halves rhyme (叶韵)."""
     used = set()
-    for number, last in endings.items():
+    for number, line in lines.items():
+        last, places = line[-1], (len(line),)
         if standard(last) in used:
-            yield Fault("rhyme", number, f"the rhyme {last} is used twice", "重韵")
+            yield Fault("rhyme", number, f"the rhyme {last} is used twice", "重韵", places)
         used.add(standard(last))
         groups = book.groups_of(last)
         if not rhyme or not groups or (number == 1 and any(map(rhyme.neighbours, groups))):
             continue
         if not any(group is rhyme or (any_tone and group.name == rhyme.name) for group in groups):
-            yield Fault("rhyme", number, f"{last} is not in the rhyme group {rhyme.name}", "出韵")
+            yield Fault("rhyme", number, f"{last} is not in the rhyme group {rhyme.name}", "出韵", places)
 
 
 def _uneven(lines: Sequence[str], wanted: Sequence[int]) -> list[Fault]:
@@ -136,7 +139,8 @@ def _as_regulated(lines: list[str], length: int, book: RhymeBook) -> Verdict:
     first = {LEVEL: "BD", OBLIQUE: "AC"}.get(tones[0][-1], "ABCD" if opens_in_rhyme else "AC")
     kinds = metre.line_types(tones, first)
     faults = _uneven(lines, [length] * len(lines)) + list(metre.tone_faults(lines, tones, kinds))
-    faults += _rhyme_faults({n + 1: lines[n][-1] for n, kind in enumerate(kinds) if kind in "BD"}, rhyme, book)
+    rhyming = {n + 1: lines[n] for n, kind in enumerate(kinds) if kind in "BD"}
+    faults += _rhyme_faults(rhyming, rhyme, book)
     form = forms.regulated(next(s for s in forms.SCHEMES if s[0] == kinds[0]), (length,) * len(lines))
     # Parallelism is a matter of word classes, which a table cannot judge; only repeats are noted.
     remarks = [
@@ -145,7 +149,7 @@ def _as_regulated(lines: list[str], length: int, book: RhymeBook) -> Verdict:
         for place, (mine, theirs) in enumerate(zip(lines[below], lines[above], strict=False), 1)
         if mine == theirs
     ]
-    return Verdict(lines, _marked(lines, book), form.name, form.scheme, rhyme, faults, remarks)
+    return Verdict(lines, _marked(lines, book), form.name, form.scheme, rhyme, faults, remarks, tuple(rhyming))
 
 
 def _rhymes_obliquely(lines: Sequence[str], book: RhymeBook) -> bool:
@@ -155,11 +159,12 @@ def _rhymes_obliquely(lines: Sequence[str], book: RhymeBook) -> bool:
 
 def _as_ancient(lines: list[str], length: int, book: RhymeBook, wide: RhymeBook) -> Verdict:
     """Oblique rhymes mark the ancient style (古体), whose tones are free and whose groups are the `wide` ones."""
-    endings = {number: lines[number - 1][-1] for number in range(2, len(lines) + 1, 2)}
-    rhyme = _main_rhyme(list(endings.values()), book, OBLIQUE, lines[0])
+    rhyming = {number: lines[number - 1] for number in range(2, len(lines) + 1, 2)}
+    endings = [line[-1] for line in rhyming.values()]
+    rhyme, name = _main_rhyme(endings, book, OBLIQUE, lines[0]), "gujue" if len(lines) == 4 else "gushi"
     faults = _uneven(lines, [length] * len(lines))
-    faults += _rhyme_faults(endings, _main_rhyme(list(endings.values()), wide, OBLIQUE), wide)
-    return Verdict(lines, _marked(lines, book), "gujue" if len(lines) == 4 else "gushi", None, rhyme, faults, [])
+    faults += _rhyme_faults(rhyming, _main_rhyme(endings, wide, OBLIQUE), wide)
+    return Verdict(lines, _marked(lines, book), name, None, rhyme, faults, [], tuple(rhyming))
 
 
 def _as_couplet(lines: list[str], book: RhymeBook) -> Verdict:
@@ -167,9 +172,8 @@ def _as_couplet(lines: list[str], book: RhymeBook) -> Verdict:
     verdict = check_form(lines, couplets.answering(lines[:half], book), book)
     faults = list(verdict.faults)
     if book.tones(lines[half - 1])[-1] == LEVEL:
-        faults.insert(
-            0, Fault("tone", half, f"the first line should end in 仄, and {lines[half - 1][-1]} is 平", "出律")
-        )
+        message = f"the first line should end in 仄, and {lines[half - 1][-1]} is 平"
+        faults.insert(0, Fault("tone", half, message, "出律", (len(lines[half - 1]),)))
     first, second = standard("".join(lines[:half])), standard("".join(lines[half:]))
     shared = [f"both lines have {c}" for c in dict.fromkeys(second) if c in first and c not in _FUNCTION_WORDS]
     return replace(verdict, faults=faults, remarks=verdict.remarks + shared)

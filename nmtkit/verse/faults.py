@@ -15,6 +15,8 @@ class Fault:
     """From 1."""
     message: str
     name: RuleName | None = None
+    places: tuple[int, ...] = ()
+    """The characters at fault in its line, from 1. None, for a fault of the whole line or poem."""
 
     def __str__(self) -> str:
         return ": ".join(filter(None, [f"line {self.line}" if self.line else "", self.name, self.message]))
@@ -31,6 +33,8 @@ class Verdict:
     """The first, in a 词 that changes rhyme."""
     faults: list[Fault]
     remarks: list[str]
+    rhyming: tuple[int, ...] = ()
+    """The lines that should end in a rhyme, from 1."""
 
     @property
     def rules(self) -> list[RuleName]:

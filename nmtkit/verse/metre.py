@@ -49,9 +49,9 @@ def tone_faults(lines: Sequence[str], tones: Sequence[str], kinds: str) -> Itera
         if index and len(line) == len(lines[index - 1]) and not _is_linked(kinds[index - 1], kind, index):
             pair = f"the second characters, {lines[index - 1][1]} and {line[1]},"
             if index % 2:
-                yield Fault("tone", index + 1, f"{pair} should differ in tone", "失对")
+                yield Fault("tone", index + 1, f"{pair} should differ in tone", "失对", (2,))
             else:
-                yield Fault("tone", index + 1, f"{pair} should agree in tone", "失粘")
+                yield Fault("tone", index + 1, f"{pair} should agree in tone", "失粘", (2,))
         if _cost(tones, index, kind):
             yield off_pattern(line, own, forms.patterns(kind, len(line)), index + 1, _name(own, kind))
 
@@ -62,7 +62,11 @@ def _name(tones: str, kind: str) -> RuleName:
     return "孤平" if kind == "B" and not forms.misfits(tones[-5:], "仄平仄仄平") else "出律"
 
 
-def off_pattern(line: str, tones: str, patterns: Sequence[str], number: int, name: RuleName = "出律") -> Fault:
+def off_pattern(
+    line: str, tones: str, patterns: Sequence[str], number: int, name: RuleName = "出律", before: int = 0
+) -> Fault:
+    """`before` counts the characters that are shown in the same line, ahead of a pause."""
     pattern = forms.closest_patterns(tones, patterns)[0]
-    wrong = (f"{line[place]} should be {pattern[place]}" for place in forms.misfits(tones, pattern))
-    return Fault("tone", number, f"the tones break {pattern}: {', '.join(wrong)}", name)
+    places = forms.misfits(tones, pattern)
+    wrong = ", ".join(f"{line[place]} should be {pattern[place]}" for place in places)
+    return Fault("tone", number, f"the tones break {pattern}: {wrong}", name, tuple(before + n + 1 for n in places))
