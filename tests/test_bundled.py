@@ -5,11 +5,9 @@ from pathlib import Path
 
 import pytest
 from samples import write
-from starlette.testclient import TestClient
 
 from nmtkit import Translator
 from nmtkit.runtime.loading import BUNDLED, bundled_models
-from nmtkit.server.app import build_app
 from nmtkit.translation.routes import BUNDLED_TRANSLATORS
 
 
@@ -75,13 +73,6 @@ def test_a_named_model_takes_the_direction_that_suits_the_text(cli, line, langua
 def test_markup_goes_around_whole_chinese_words(cli):
     written = cli("translate", write(Path("a.md"), "I am a **student**.\n"), "-t", "zh").out
     assert re.fullmatch(r"我是一?个?\*\*学生\*\*。\n", written)
-
-
-def test_the_server_offers_every_direction():
-    client = TestClient(build_app([Translator(name) for name in BUNDLED_TRANSLATORS], {}, 8))
-    answer = client.post("/translate", json={"q": "我是一个学生。", "source": "auto", "target": "en"}).json()
-    assert "student" in answer["translatedText"]
-    assert {each["code"]: each["targets"] for each in client.get("/languages").json()}["fr"][0] == "en"
 
 
 def test_every_model_has_a_card_and_the_translators_are_small():

@@ -120,6 +120,7 @@ def check_server():
             address = next(line for line in server.stderr if "listening on" in line).split()[-1]
             asked = {"q": "I am home.", "source": "en", "target": "fr"}
             assert "Je suis" in requests.post(f"{address}/translate", asked, timeout=60).json()["translatedText"]
+            assert requests.get(f"{address}/page/main.js", timeout=60).ok
         finally:
             server.terminate()
 

@@ -1,0 +1,64 @@
+"""Taking requests in, within limits, and working on each in a thread for as long as its client waits."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import TypeVar
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+from nmtkit.inputs import limits
+from nmtkit.runtime.tickets import Ticket
+
+T = TypeVar("T")
+
+
+class Workers:
+    """A request counts towards `queue` only once it has all come, so stalled clients take nobody's place."""
+
+    def __init__(self, queue: int) -> None:
+        self._free, self._free_bytes = queue, limits.HELD_BYTES
+        self._threads = ThreadPoolExecutor(queue)  # one each, or a short request could wait for a long one's
+
+    async def run(self, request: Request, work: Callable[[bytes], T], most_bytes: int) -> T:
+        """`work` is given the body."""
+        too_large = f"the request is larger than {most_bytes:,} bytes"
+        if int(request.headers.get("content-length", 0)) > most_bytes:
+            raise HTTPException(413, too_large)
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                self._free_bytes -= len(chunk)
+                if len(body) > most_bytes:
+                    raise HTTPException(413, too_large)
+                if self._free_bytes < 0 and len(body) > limits.REQUEST_HEAD_BYTES:  # a sentence still gets in
+                    raise busy()
+            return await self._while_awaited(request, partial(work, bytes(body)))
+        finally:
+            self._free_bytes += len(body)
+
+    async def _while_awaited(self, request: Request, work: Callable[[], T]) -> T:
+        if not self._free:
+            raise busy()
+        self._free -= 1
+        ticket = Ticket()
+        result = asyncio.get_running_loop().run_in_executor(self._threads, ticket.run, work)
+        departure = asyncio.ensure_future(request.receive())  # after the body, the only news is a disconnect
+        departure.add_done_callback(lambda _: result.cancel())
+        try:
+            return await result
+        except asyncio.CancelledError:
+            if departure.done():
+                raise ClientDisconnect from None
+            raise
+        finally:
+            self._free += 1
+            ticket.is_cancelled = True
+            departure.cancel()
+
+
+def busy() -> HTTPException:
+    return HTTPException(429, "too many requests are waiting", {"Retry-After": "1"})
