@@ -10,7 +10,6 @@ The two then take turns, and the quickest run of each counts.
 
 import os
 import random
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -19,7 +18,7 @@ from pathlib import Path
 import harness
 import sacrebleu
 from ctranslate2_export import export
-from harness import bulk
+from harness import bulk, one_at_a_time
 
 from nmtkit import Translator
 from nmtkit.data.parallel import read_pairs
@@ -38,17 +37,6 @@ def pairs_for(data, name):
         return harness.news_pairs(data, "fr")
     sides = (harness.lines_of(data / f"wmt/newstest2014.en-de.{side}") for side in ("en", "de"))
     return list(zip(*sides, strict=True))[::6]
-
-
-def one_at_a_time(command, lines):
-    """Each line is sent only once the last has been answered."""
-    began, answers = time.perf_counter(), []
-    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
-        for line in lines:
-            process.stdin.write(f"{line}\n".encode())
-            answers.append(process.stdout.readline().decode().strip())
-        process.stdin.close()
-    return harness.Run(answers, time.perf_counter() - began, float("nan"))
 
 
 def share_of_limit(folder, prefix, lines, out):

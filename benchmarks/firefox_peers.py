@@ -40,11 +40,19 @@ def fxtranslate(model, shortlist, vocabularies, options):
         return translator.translate(line)
 
     pool = multiprocessing.get_context("fork").Pool(options.workers)
-    return lambda lines: pool.map(translate_in_worker, lines, chunksize=8)
+
+    def translate(lines):
+        with pool:  # which waits for its workers, so that their time is counted
+            return pool.map(translate_in_worker, lines, chunksize=8)
+
+    return translate
 
 
 def slimt(model, shortlist, vocabularies, options):
     """It makes its own batches, and has no beam. Its package would fetch a list of models, so only the engine loads."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its workers have the cores
+    if os.uname().machine == "x86_64":  # its copy of OpenBLAS is too old to know a recent CPU
+        os.environ.setdefault("OPENBLAS_CORETYPE", "Haswell")
     sys.path.append(importlib.util.find_spec("slimt").submodule_search_locations[0])
     import _slimt
 

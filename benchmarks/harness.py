@@ -59,6 +59,17 @@ def bulk(command, lines):
     return run(*command, stdin=as_input(lines))
 
 
+def one_at_a_time(command, lines):
+    """Each line is sent only once the last has been answered."""
+    began, answers = time.perf_counter(), []
+    with subprocess.Popen(list(map(str, command)), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        for line in lines:
+            process.stdin.write(f"{line}\n".encode())
+            answers.append(process.stdout.readline().decode().strip())
+        process.stdin.close()
+    return Run(answers, time.perf_counter() - began, float("nan"))
+
+
 def tuned(peer, measure, switches, shapes, lines):
     """The peer's quickest command. Its environment is chosen from `switches`, and then its flags from `shapes`."""
 

@@ -13,12 +13,13 @@ if TYPE_CHECKING:
     from nmtkit.poetry.poet import Poet
     from nmtkit.preparation.steps import binarize, build_vocab, preprocess
     from nmtkit.training.run import train
+    from nmtkit.translation.downloads import download_models
     from nmtkit.translation.translator import Translator
 
 __version__ = "0.1.0"
 __all__ = [
     "Classifier", "NmtkitError", "Poet", "Translator", "UsageError", "Writer",
-    "binarize", "build_vocab", "export_model", "import_model", "preprocess", "train",
+    "binarize", "build_vocab", "download_models", "export_model", "import_model", "preprocess", "train",
 ]  # fmt: skip
 
 # Imported on first use: torch alone takes longer to load than most commands take to run.
@@ -32,6 +33,7 @@ _HOMES = {
     "preprocess": "preparation.steps",
     "train": "training.run",
     "import_model": "convert.pretrained",
+    "download_models": "translation.downloads",
     "export_model": "export.targets",
 }
 

@@ -9,6 +9,7 @@ import hypothesis
 import pytest
 import torch
 from samples import DATA, as_snli, as_table, entailment_rows, nonsense_poems, sentence_pairs, write
+from students import train_student
 
 import nmtkit
 from nmtkit.cli.app import run
@@ -29,6 +30,7 @@ def pytest_runtest_setup(item):
 def isolated(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NMTKIT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("NMTKIT_MIRROR", "nowhere:")  # no test reaches a publisher
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     yield
     torch.set_num_threads(1)  # as a test that trains on more leaves it otherwise
@@ -98,6 +100,12 @@ def model(work):
         work, work.parent / "model", max_update=200, max_tokens=300, set={"width": 48, "dropout": 0}, device="cpu"
     )
     return work.parent / "model"
+
+
+@pytest.fixture(scope="session")
+def students(tmp_path_factory):
+    """In Firefox's shape, by whether the vocabulary is joined."""
+    return {joined: train_student(tmp_path_factory.mktemp("student"), joined) for joined in (True, False)}
 
 
 @pytest.fixture(scope="session")

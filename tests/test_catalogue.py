@@ -14,7 +14,7 @@ from samples import write
 import nmtkit
 from nmtkit.convert import cache
 from nmtkit.runtime import catalogue
-from nmtkit.translation import routes
+from nmtkit.translation import routes, trial
 
 pytest.importorskip("transformers")
 from foreign import save_marian
@@ -65,17 +65,20 @@ def hub(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_a_pair_is_fetched_once_and_goes_through_english(cli, hub):
-    for entry in catalogue.route("fi", "it"):
-        shutil.copytree(hub.root / "some/model", hub.root / entry.model)
-        tokens = json.loads((hub.root / entry.model / "vocab.json").read_text())
-        write(hub.root / entry.model / "vocab.json", json.dumps({t.replace(">>", ""): n for t, n in tokens.items()}))
-    command = ("translate", "-s", "Finnish", "-t", "ita", "--format", "jsonl")
-    first = cli(*command, stdin="The cat sees %s.\n")
-    assert first.err.count("fetching Helsinki-NLP/") == first.err.count(": 4 MB, licence mit") == 2
-    assert (first.records[0]["source"], first.records[0]["text"].count("%s")) == ("The cat sees %s.", 1)
+def test_a_pair_that_mozilla_lacks_is_fetched_once_from_the_hub_and_tried(cli, hub, monkeypatch):
+    (entry,) = catalogue.route("de", "fr")
+    folder = shutil.copytree(hub.root / "some/model", hub.root / entry.model)
+    tokens = json.loads((folder / "vocab.json").read_text())
+    write(folder / "vocab.json", json.dumps({token.replace(">>", ""): n for token, n in tokens.items()}))
+    command = ("translate", "-s", "German", "-t", "fra", "--format", "jsonl")
+    refused = cli(*command, stdin="The cat sees %s.\n", code=1)  # its weights are random
+    assert f"fetching {entry.model}: 4 MB, licence mit" in refused.err
+    assert (f"{entry.model} is refused" in refused.err, ("de", "fr") in routes.local_hops()) == (True, False)
     hub.requests.clear()
-    assert (cli(*command, stdin="The cat sees %s.\n").out, hub.requests) == (first.out, [])
+    monkeypatch.setattr(trial, "objection", lambda *_: None)
+    (record,) = cli(*command, stdin="The cat sees %s.\n").records
+    assert (record["model"], record["text"].count("%s"), hub.requests) == (entry.model, 1, [])
+    assert routes.local_hops()["de", "fr"].model == entry.model
 
 
 def test_the_cause_of_a_failure_comes_before_the_weights(cli, hub):
@@ -105,9 +108,10 @@ def test_the_cache_follows_the_converter_and_a_named_revision(hub, monkeypatch):
 
 def test_routes(cli):
     assert [hop.model for hop in routes.choose("fr", "zh", best=False)] == list(routes.BUNDLED_TRANSLATORS)
-    assert routes.choose("eng", "fr-CA", best=True)[0].model.startswith("Helsinki-NLP/")
+    assert [entry.model for entry in catalogue.route("eng", "fr-CA")] == ["firefox-en-fr"]
+    assert [entry.model for entry in catalogue.route("Croatian", "zh-TW")] == ["firefox-hbs-en", "firefox-en-zh_hant"]
     assert [(leg.source, leg.target) for leg in catalogue.route("de", "ja")] == [("de", "en"), ("en", "ja")]
     assert len(catalogue.route("de", "fr")) == 1
     assert "nmtkit list" in cli("translate", "-s", "en", "-t", "eu", code=2).err
     assert "one language" in cli("translate", "-s", "de", "-t", "German", code=2).err
-    assert "en-ja: facebook/m2m100_418M (MIT)" in cli("list").out
+    assert "az-en: facebook/m2m100_418M (MIT)" in cli("list").out

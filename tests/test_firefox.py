@@ -16,8 +16,8 @@ import pytest
 import sentencepiece
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from samples import DATA, SUBJECTS, sentence_pairs, untrained, write
-from students import train_student
+from samples import DATA, SUBJECTS, untrained, write
+from students import REFERENCES, SOURCES
 
 import nmtkit
 from nmtkit.convert.firefox import configuration
@@ -27,17 +27,6 @@ from nmtkit.convert.firefox.shortlist_file import read_shortlist, write_shortlis
 from nmtkit.errors import NmtkitError
 from nmtkit.runtime.loading import find_model
 from nmtkit.tensors.quantization import PAIR_LIMIT, requantize_rows
-
-PAIRS = sentence_pairs()
-HELD_OUT, TAUGHT = PAIRS[::7], [pair for index, pair in enumerate(PAIRS) if index % 7]
-SOURCES, REFERENCES = map(list, zip(*HELD_OUT, strict=True))
-
-
-@pytest.fixture(scope="module")
-def students(tmp_path_factory):
-    return {
-        joined: train_student(tmp_path_factory.mktemp("student"), TAUGHT, joined=joined) for joined in (True, False)
-    }
 
 
 @pytest.fixture
@@ -142,11 +131,11 @@ def test_requantising_touches_only_rows_that_would_saturate(seed, width):
 
 
 @pytest.mark.parametrize(
-    ("name", "languages"),
-    [("enes", ("en", "es")), ("enzh_hant", ("en", "zh-Hant")), ("hbsen", ("hbs", "en")), ("intgemm", (None, None))],
+    ("name", "directions"),
+    [("enes", "en>es"), ("enzh_hant", "en>zh-Hant"), ("hbsen", "bs>en hr>en sr>en"), ("intgemm", "")],
 )
-def test_the_languages_are_in_the_name(name, languages):
-    assert Layout(Path(f"model.{name}.alphas.bin.gz"), (), None).languages == languages
+def test_the_languages_are_in_the_name(name, directions):
+    assert " ".join(map(">".join, Layout(Path(f"model.{name}.alphas.bin.gz"), (), None).directions)) == directions
 
 
 @pytest.mark.parametrize(

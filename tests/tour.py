@@ -38,6 +38,9 @@ translate -m model text.txt -o translated.txt --max-len 5
 translate page.md -t zh
 translate page.html -t fr
 translate messages.po -t fr
+train work --save-dir student --arch firefox-tiny --max-update 2 --set width=64 --set ffn=64 --set encoder_layers=1
+export student --to firefox --save-dir exported
+translate -m exported text.txt --max-len 5
 score text.txt translated.txt
 bleu text.txt --sys text.txt
 vectors model ▁a

@@ -15,9 +15,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
     """
     from nmtkit.data.download import CORPORA
     from nmtkit.registry import ARCHITECTURES, STRATEGIES
-    from nmtkit.runtime.catalogue import entries
     from nmtkit.runtime.loading import bundled_models, find_model
-    from nmtkit.translation.routes import bundled_hops
     from nmtkit.verse.tunes import all_tunes
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
@@ -32,22 +30,29 @@ def command(output_format: common.ReportFormat = "text") -> None:
             "settings": asdict(strategy()),
         }
     sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
-    sections["pairs"] = {}
-    for model, source, target in bundled_hops():
-        sections["pairs"][f"{source}-{target}"] = {"summary": f"{model} (bundled)"}
-    for (source, target), listed in sorted(entries().items()):
-        earlier = sections["pairs"].get(f"{source}-{target}")
-        named = f"{listed.model} ({listed.licence})"
-        sections["pairs"][f"{source}-{target}"] = {
-            "summary": f"{earlier['summary']}; best: {named}" if earlier else named
-        }
-    sections["pairs"]["any other two of these"] = {"summary": "through English"}
+    sections["pairs"] = _pairs() | {"any other two of these": {"summary": "through English"}}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
     sections["tunes"] = {
         tune.names[0]: {"summary": ", also ".join([f"{tune.to_write().size} characters", *tune.names[1:]])}
         for tune in all_tunes()
     }
     output.emit([output.to_json(sections)] if output_format == "json" else _lines(sections))
+
+
+def _pairs() -> dict[str, Any]:
+    """Each one's best model, with the scores that its publisher gives, and the model that serves it now."""
+    from nmtkit.runtime.catalogue import entries
+    from nmtkit.translation.routes import local_hops
+
+    pairs, local = {}, {pair: hop.model for pair, hop in local_hops().items()}
+    for pair, entry in sorted(entries().items()):
+        default = local.get(pair)
+        facts = [entry.model, f"{entry.megabytes} MB"] if entry.megabytes else [entry.model]
+        facts += [f"spBLEU {entry.spbleu:.1f}", f"COMET {entry.comet:.3f}"] if entry.spbleu else []
+        place = "here" if default == entry.model else f"not here, so {default} serves" if default else "not here"
+        summary = f"{', '.join(facts)} ({entry.licence}); {place}"
+        pairs["-".join(pair)] = {"summary": summary, **entry._asdict(), "here": place == "here", "default": default}
+    return pairs
 
 
 def _lines(sections: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:

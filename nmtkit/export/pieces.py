@@ -1,5 +1,7 @@
 """A SentencePiece vocabulary, numbered as Marian numbers its own, and doing our normalising itself."""
 
+import io
+import logging
 import tempfile
 import unicodedata
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ from nmtkit import files
 from nmtkit.tensors.protocols import Floats, Ints, Tokens
 from nmtkit.text.normalize import Normalizer
 from nmtkit.text.vocabulary import SubwordVocabulary, Vocabulary
+
+log = logging.getLogger(__name__)
 
 FILLER = -1
 
@@ -62,6 +66,8 @@ class Renumbering:
             -1,
             -1,
         )
+        if trained.model_type != schema.TrainerSpec.UNIGRAM:
+            log.warning("Bergamot reads this vocabulary, but fxtranslate needs `build-vocab --type unigram`")
         if not new.normalizer_spec.precompiled_charsmap:
             new.normalizer_spec.CopyFrom(_as_rules(normalizer))
         return new.SerializeToString()
@@ -73,12 +79,13 @@ def _as_rules(normalizer: Normalizer) -> Any:
     spellings = {each for character in characters for each in (character, unicodedata.normalize("NFD", character))}
     rules = {spelling: normalizer(f"q{spelling}q")[1:-1] for spelling in spellings}
     lines = [f"{_hexadecimal(old)}\t{_hexadecimal(new)}" for old, new in sorted(rules.items()) if old != new]
-    sentencepiece.set_min_log_level(2)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch:  # to train a model is the one way to have rules compiled
         files.write_lines(table := Path(scratch) / "rules.tsv", lines)
-        compiled = sentencepiece.SentencePieceNormalizer(rule_tsv=str(table)).serialized_model_proto()
-    charsmap = schema.ModelProto.FromString(compiled).normalizer_spec.precompiled_charsmap
-    return schema.NormalizerSpec(name="user_defined", precompiled_charsmap=charsmap)
+        model, options = io.BytesIO(), {"model_type": "char", "normalization_rule_tsv": table, "minloglevel": 2}
+        sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter("q"), model_writer=model, **options)
+    spec = schema.ModelProto.FromString(model.getvalue()).normalizer_spec
+    spec.ClearField("normalization_rule_tsv")
+    return spec
 
 
 def _hexadecimal(text: str) -> str:

@@ -1,18 +1,28 @@
-"""The best openly licensed model for each pair of languages that we know one for.
+"""The openly licensed models that we know for each pair of languages: Mozilla's first, and then the hub's.
 
-A line of catalogue.tsv has a model, its licence, its sources and its targets.
+A line of catalogue_firefox.tsv has a pair, its megabytes, and the spBLEU and COMET on FLORES+ that Mozilla publishes.
+A line of catalogue.tsv has a model on the hub, its licence, its sources and its targets.
 """
 
+from collections.abc import Container, Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit import files
+from nmtkit.convert.firefox.layout import languages_of
 from nmtkit.errors import UsageError
-from nmtkit.text.languages import language_code
+from nmtkit.host.cache import cache_folder
+from nmtkit.text.languages import is_traditional, language_code
 
 PIVOT = "en"
+TRADITIONAL = "zh-Hant"
+FIREFOX_TABLE = Path(__file__).with_name("catalogue_firefox.tsv")
+_FIREFOX = "firefox-"
 _ALIASES = {"nb": "no"}
+
+Pair = tuple[str, str]
 
 
 class Entry(NamedTuple):
@@ -20,22 +30,50 @@ class Entry(NamedTuple):
     target: str
     model: str
     licence: str
+    megabytes: int | None = None
+    spbleu: float | None = None
+    comet: float | None = None
+
+    @property
+    def pair(self) -> Pair:
+        return self.source, self.target
 
 
 @cache
-def entries() -> dict[tuple[str, str], Entry]:
-    rows = (line.split("\t") for line in files.read_lines(Path(__file__).with_suffix(".tsv")))
-    listed = (
-        Entry(s, t, model, licence)
-        for model, licence, sources, targets in rows
-        for s in sources.split()
-        for t in targets.split()
-    )
-    return {(entry.source, entry.target): entry for entry in listed}
+def all_entries() -> list[Entry]:
+    """A pair's better model comes later."""
+    return [*_on_the_hub(), *_from_mozilla()]
+
+
+@cache
+def entries() -> dict[Pair, Entry]:
+    """Each pair's first choice."""
+    return {entry.pair: entry for entry in all_entries()}
+
+
+def _on_the_hub() -> Iterator[Entry]:
+    for line in files.read_lines(Path(__file__).with_suffix(".tsv")):
+        model, licence, sources, targets = line.split("\t")
+        yield from (Entry(*pair, model, licence) for pair in product(sources.split(), targets.split()))
+
+
+def _from_mozilla() -> Iterator[Entry]:
+    for line in files.read_lines(FIREFOX_TABLE):
+        name, megabytes, *scores = line.split("\t")
+        spbleu, comet = (float(score) if score else None for score in scores)
+        for source, target in product(*map(languages_of, name.split("-"))):
+            if source not in _ALIASES and target not in _ALIASES:
+                yield Entry(source, target, _FIREFOX + name, "MPL-2.0", int(megabytes), spbleu, comet)
 
 
 def licence_of(model: str) -> str:
-    return next((entry.licence for entry in entries().values() if entry.model == model), "")
+    return next((entry.licence for entry in all_entries() if entry.model == model), "")
+
+
+def firefox_folder(model: str) -> Path | None:
+    """Where one of Mozilla's models is, or would be once fetched; None for any other name. It is named for its pair."""
+    is_mozillas = model.startswith(_FIREFOX) and licence_of(model)
+    return cache_folder() / "firefox" / model.removeprefix(_FIREFOX) if is_mozillas else None
 
 
 def code_of(language: str) -> str:
@@ -43,15 +81,26 @@ def code_of(language: str) -> str:
     return _ALIASES.get(code, code)
 
 
-def route(source: str, target: str) -> list[Entry]:
-    """One model, or two that meet in English."""
-    start, end = code_of(source), code_of(target)
-    if start == end:
+def direct(source: str, target: str, known: Container[Pair]) -> Pair | None:
+    """Traditional Chinese may have a model of its own, and otherwise takes that of Chinese."""
+    codes = ([TRADITIONAL, "zh"] if is_traditional(own) else [code_of(own)] for own in (source, target))
+    return next(((start, end) for start, end in product(*codes) if (start, end) in known), None)
+
+
+def legs(source: str, target: str, known: Container[Pair]) -> list[Pair]:
+    """One of `known`, or two that meet in English, or none."""
+    if code_of(source) == code_of(target):
         raise UsageError(f"{source} and {target} are one language; name the text's own with -s, and another with -t")
-    legs = [(start, end)] if (start, end) in entries() or PIVOT in (start, end) else [(start, PIVOT), (PIVOT, end)]
-    if any(leg not in entries() for leg in legs):
+    if pair := direct(source, target, known):
+        return [pair]
+    first, second = direct(source, PIVOT, known), direct(PIVOT, target, known)
+    return [first, second] if first and second else []
+
+
+def route(source: str, target: str) -> list[Entry]:
+    if not (pairs := legs(source, target, entries())):
         raise UsageError(
             f"no model is known for {source} to {target}; `nmtkit list` shows the languages, "
             "and --model takes any Marian, M2M100, NLLB or mBART model from Hugging Face"
         )
-    return [entries()[leg] for leg in legs]
+    return [entries()[pair] for pair in pairs]

@@ -29,9 +29,9 @@ def bundled_models() -> list[str]:
     return sorted(path.parent.name for path in BUNDLED.glob(f"*/{CONFIG}"))
 
 
-def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
-    """Our own folder, a bundled model, a Hugging Face name or folder, or Firefox's; of one of `tasks`, if given."""
-    folder = ModelFolder.open(_locate(str(name)))
+def find_model(name: files.PathLike, *tasks: str, mirror: str | None = None) -> ModelFolder:
+    """Our own folder, a bundled model, or a name or folder of Mozilla's or the hub's; of one of `tasks`, if given."""
+    folder = ModelFolder.open(_locate(str(name), mirror))
     if tasks and folder.config.task == HEADLESS and HEADLESS not in tasks:
         raise NmtkitError(f"{name} has no labels yet; teach it some with `nmtkit train --finetune-from-model {name}`")
     if tasks and folder.config.task not in tasks:
@@ -39,7 +39,7 @@ def find_model(name: files.PathLike, *tasks: str) -> ModelFolder:
     return folder
 
 
-def _locate(name: str) -> Path:
+def _locate(name: str, mirror: str | None) -> Path:
     path = Path(name)
     if (path / CONFIG).is_file():
         config = files.read_json(path / CONFIG)
@@ -49,6 +49,12 @@ def _locate(name: str) -> Path:
         return BUNDLED / name
     elif path.exists() and not layout.holds_model(path):
         return path.parent if path.name == WEIGHTS else path
+    elif not path.exists() and (folder := catalogue.firefox_folder(name)):
+        if not folder.exists():
+            from nmtkit.convert.firefox.registry import download
+
+            download(folder.name, folder, mirror)
+        return folder
     elif not path.exists() and not re.fullmatch(r"\w[\w.-]*/[\w.-]+(@[\w.-]+)?", name):
         raise NmtkitError(
             f"no model at {name}: give a model folder, a Hugging Face name such as google-t5/t5-small, "

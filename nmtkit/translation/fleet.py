@@ -1,16 +1,20 @@
 """The models that a translator can call on, each loaded once, and the legs that they serve."""
 
+import logging
 import os
 import threading
 from collections.abc import Sequence
 
 from nmtkit.errors import UsageError
+from nmtkit.host import progress
 from nmtkit.runtime.loading import Model
 from nmtkit.runtime.options import Runtime
 from nmtkit.text.languages import same_language
 from nmtkit.translation import routes
 from nmtkit.translation.leg import Leg
 from nmtkit.translation.model import TranslationModel
+
+log = logging.getLogger(__name__)
 
 
 class Fleet:
@@ -23,6 +27,7 @@ class Fleet:
         self._models: dict[str, TranslationModel] = {}
         self._legs: dict[tuple[str | None, str | None], list[Leg]] = {}
         self._loading = threading.Lock()
+        self._has_advised = False
 
     def legs(self, source: str | None, target: str | None) -> list[Leg]:
         """A language that is left out is the named model's first, or else as `default_target` has it."""
@@ -55,6 +60,9 @@ class Fleet:
         target = target or self.default_target(source) or "en"
         *before, last = routes.choose(source, target, self._is_best)
         hops = [*before, last._replace(target=target)]  # with its script or region
+        if progress.wanted() and not self._has_advised and (advice := routes.advice(hops)):
+            self._has_advised = True
+            log.info(advice)
         for hop in hops:
             if hop.model not in self._models:
                 self._models[hop.model] = TranslationModel([hop.model], self.runtime, self._helper)

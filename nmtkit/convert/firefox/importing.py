@@ -47,7 +47,8 @@ def convert(source: Path, destination: Path, provenance: dict[str, Any]) -> None
     except Damaged as error:
         raise NmtkitError(f"{layout.model}: not a usable Firefox model: {error}") from error
     vocabularies = _vocabularies(layout, sizes)
-    source_lang, target_lang = layout.languages
+    directions = layout.directions
+    source_lang, target_lang = directions[0] if directions else (None, None)
     config = ModelConfig(
         task="translation",
         arch="firefox-base" if settings.width > 256 else "firefox-tiny",
@@ -59,6 +60,7 @@ def convert(source: Path, destination: Path, provenance: dict[str, Any]) -> None
         longest=128,  # where Firefox breaks a sentence
         length_ratio=2.5,
         provenance=provenance,
+        directions=tuple(directions) if len(directions) > 1 else (),
     )
     folder = ModelFolder(destination, config, vocabularies)
     if layout.shortlist:

@@ -1,12 +1,14 @@
 """Which file in a folder is which, by the names that Mozilla gives them."""
 
 import re
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit.errors import NmtkitError
 
 _MODEL = "model*.bin"
+_CODES = {"hbs": ("bs", "hr", "sr"), "nb": ("nb", "no"), "no": ("no", "nb"), "zh_hant": ("zh-Hant",)}
 
 
 class Layout(NamedTuple):
@@ -38,13 +40,18 @@ class Layout(NamedTuple):
         )
 
     @property
-    def languages(self) -> tuple[str | None, str | None]:
+    def directions(self) -> list[tuple[str, str]]:
         """From a name such as model.enzh_hant.bin. A code of three letters is told apart only from English."""
         code = "[a-z]{2}(?:_hant)?"
         for pair in (f"({code})({code})", "(en)([a-z]{3})", "([a-z]{3})(en)"):
             if found := re.match(rf"model\.{pair}\.", self.model.name):
-                return found[1].replace("_hant", "-Hant"), found[2].replace("_hant", "-Hant")
-        return None, None
+                return list(product(languages_of(found[1]), languages_of(found[2])))
+        return []
+
+
+def languages_of(code: str) -> tuple[str, ...]:
+    """Those that one of Mozilla's codes stands for."""
+    return _CODES.get(code, (code,))
 
 
 def holds_model(folder: Path) -> bool:
