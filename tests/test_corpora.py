@@ -11,6 +11,7 @@ from samples import as_table, sentence_pairs, write
 
 import nmtkit
 from nmtkit.data.batches import Batcher
+from nmtkit.data.parallel import read_pairs
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.preparation.encoding import Encoding
 from nmtkit.store.folder import ModelFolder
@@ -225,3 +226,61 @@ def test_a_table_that_lacks_a_language_is_pointed_out(cli):
 def test_a_cell_of_several_lines_between_tabs_is_named(cli):
     corpus = write(Path("lines.tsv"), as_table([PAIRS[0], ('"Where is\nthe station?"', PAIRS[1][1])]))
     assert "save the table as CSV" in cli("preprocess", "--train", corpus, *LANGUAGES, code=1).err
+
+
+def _tuv(language, text):
+    return f'<tuv xml:lang="{language}"><seg>{text}</seg></tuv>'
+
+
+def _unit(source, target):
+    return f"<trans-unit><source>{source}</source><target>{target}</target></trans-unit>"
+
+
+def _plural(language, *forms):
+    header = f'msgid ""\nmsgstr "Language: {language}\\n"\n\nmsgid "a file"\nmsgid_plural "files"\n'
+    return header + "".join(f'msgstr[{index}] "{form}"\n' for index, form in enumerate(forms))
+
+
+SCRIPTS = f"<tmx><tu>{_tuv('en', 'Book')}{_tuv('zh-TW', '書')}{_tuv('zh-CN', '书')}{_tuv('zh-HK', '書')}</tu></tmx>"
+SEGMENT = "<unit><segment{}><source>The house</source><target>{}</target></segment></unit>"
+UNFINISHED = (
+    f"""<xliff srcLang="en" trgLang="fr"><file>{SEGMENT.format(' state="initial"', "TODO")}"""
+    f"""<group translate="no">{SEGMENT.format("", "TODO")}</group>{SEGMENT.format("", "La maison")}</file></xliff>"""
+)
+BROKEN = 'The<x ctype="lb"/>house'
+TWO_FILES = (
+    f"""<xliff><file source-language="en" target-language="de">{_unit("The house", "Das Haus")}</file>"""
+    f"""<file source-language="en" target-language="fr">{_unit(BROKEN, "La maison")}</file></xliff>"""
+)
+HOUSE = [("The house", "La maison")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "target", "pairs", "left_out"),
+    [
+        ("a.tmx", SCRIPTS, "zh", [("Book", "书")], 0),
+        ("a.tmx", SCRIPTS.replace("zh-TW", "ja"), "zh-Hant", [("Book", "書")], 0),
+        ("a.xlf", UNFINISHED, "fr", HOUSE, 2),
+        ("a.xlf", TWO_FILES, "fr", HOUSE, 1),
+        (
+            "a.po",
+            _plural("ar", "none", "one", "two", "few", "many", "other"),
+            "ar",
+            [("a file", "one"), ("files", "few")],
+            0,
+        ),
+        ("a.csv", "Exported on March 3, 2024\nen,fr\nThe house,La maison\n", "fr", HOUSE, 2),
+        ("a.csv", '"Exported on March 3, 2024",\nEnglish,French\nThe house,La maison\n', "fr", HOUSE, 2),
+    ],
+    ids=range(7),
+)
+def test_only_real_pairs_are_read(name, content, target, pairs, left_out):
+    skipped = Counter()
+    assert list(read_pairs(str(write(Path(name), content)), ("en", target), "utf-8", skipped)) == pairs
+    assert skipped.total() == left_out
+
+
+def test_latvian_plurals_are_paired_by_the_files_own_rule():
+    rule = "Plural-Forms: nplurals=3; plural=(n%10==1 && n%100!=11 ? 0 : n != 0 ? 1 : 2);"
+    path = write(Path("a.po"), _plural(f"lv\\n{rule}", "one", "many", "none"))
+    assert list(read_pairs(str(path), ("en", "lv"), "utf-8", Counter())) == [("a file", "one"), ("files", "many")]

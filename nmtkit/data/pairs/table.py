@@ -46,9 +46,16 @@ def _header(table: Table, columns_of: headings.Matcher) -> Layout | None:
         and all(below[0][i:] and _LANGUAGE_TAG.fullmatch(below[0][i]) for i in header.columns)
     ):
         return None  # these are columns of language codes
-    # Below a pair, "English TAB French" is just another pair.
-    above = table.opening[: header.header_line - 1] if header else []
-    return None if header and any(header.delimiter in line.strip(f" {header.delimiter}") for line in above) else header
+    return None if header and _is_below_a_pair(table, header) else header
+
+
+def _is_below_a_pair(table: Table, header: Layout) -> bool:
+    """There, "English TAB French" is just another pair. A title's commas are quoted, or have a space after them."""
+    *above, own = table.opening[: header.header_line]
+    mark = re.escape(header.delimiter)
+    between_cells = mark if header.delimiter == "\t" or f"{header.delimiter} " in own else f"{mark}(?! )"
+    lines = (re.sub(r'^"[^"]*"', "title", line).strip(f" {header.delimiter}") for line in above)
+    return any(re.search(between_cells, line) for line in lines)
 
 
 def _as_chosen(file: PairFile, table: Table) -> Layout:
