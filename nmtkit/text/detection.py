@@ -28,6 +28,7 @@ _TOLL = 1.5  # for each line in an unexpected one, so that a list of stray words
 _NAME_WEIGHT = 0.35  # of a capitalised word, or one of the particles among such
 _FAMILIAR = 1.3  # the mean evidence for each word, below which a line may be in a language that the table lacks
 _FEWEST_WORDS = 4  # for that
+_FUNCTION_WORD = 3.35
 _READ = 1000  # characters of each line
 
 _LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
@@ -124,6 +125,11 @@ def identify(text: str, expected: Sequence[str] = ("en",)) -> tuple[str, float]:
 def is_detectable(language: str) -> bool:
     """Whether even its short lines can be told from others."""
     return language_code(language) in (*_frequencies().languages, "zh", "ja", "ko", "ru", "ar", "el", "he", "th", "hi")
+
+
+def is_function_word(word: str) -> bool:
+    """Whether it is as common as articles and pronouns are, in some language written in Latin letters."""
+    return word.isascii() if len(word) == 1 else bool(_word_evidence(word).max() >= _FUNCTION_WORD)
 
 
 def _prose(line: str) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 from nmtkit.tensors.protocols import Floats
 from nmtkit.text import chinese
+from nmtkit.text.detection import is_function_word
 from nmtkit.translation.guard.masking import Masked, Span, pattern_of
 
 _WORD = re.compile(r"[^\W_]+")
@@ -55,6 +56,8 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
             return None
         first, last = _best_run(np.where(allowed, gains, -np.inf))
         if not span.is_aside:
+            if last - first > 1 and _leaves_out_an_article(masked.text, span) and is_function_word(words[first][0]):
+                first += 1
             first, last = first if span.opening else 0, last if span.closing else len(words)
             placed.append((span, first, last))
         start, end = words[first].start(), words[last - 1].end()
@@ -62,9 +65,30 @@ def place_spans(masked: Masked, written: str, token_ends: Sequence[int], losses:
             start = 0 if span.start == 0 and first == 0 else start
             ends_sentence = span.end >= len(masked.text) and last == len(words)
             end = len(written) if ends_sentence else end
+            start, end = _within_a_word(masked.text, span, written, start, end)
         before[start] += span.opening
         after[end] = after[end] + span.closing if span.is_aside else span.closing + after[end]
     return "".join(after[at] + before[at] + written[at : at + 1] for at in range(len(written) + 1))
+
+
+def _leaves_out_an_article(source: str, span: Span) -> bool:
+    """An article depends on its noun, and so seems to belong with it. Chinese has none to leave out."""
+    before, inside = _WORD.findall(source[: span.start])[-1:], _WORD.findall(source[span.start : span.end])[:1]
+    if not inside or not span.opening or chinese.is_han(inside[0][0]):
+        return bool(inside and span.opening)
+    return any(map(is_function_word, before)) and not is_function_word(inside[0])
+
+
+def _within_a_word(source: str, span: Span, written: str, start: int, end: int) -> tuple[int, int]:
+    """Marks on a part of a word stay on the same letters, if the word has come through as it was."""
+    if not (span.opening and span.closing):
+        return start, end
+    touched = [word for word in _WORD.finditer(source) if word.start() < span.end and span.start < word.end()]
+    if not touched or (touched[0].start() >= span.start and touched[-1].end() <= span.end):
+        return start, end
+    first, last = min(span.start, touched[0].start()), max(span.end, touched[-1].end())
+    at = written.find(source[first:last], start, end)
+    return (start, end) if at < 0 else (at + span.start - first, at + span.end - first)
 
 
 def _words(text: str) -> list[re.Match[str]]:
