@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from nmtkit.generation.writer import Writer
     from nmtkit.poetry.poet import Poet
     from nmtkit.preparation.steps import binarize, build_vocab, preprocess
+    from nmtkit.projects.run import translate_files
     from nmtkit.training.run import train
     from nmtkit.translation.downloads import download_models
     from nmtkit.translation.translator import Translator
@@ -20,6 +21,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Classifier", "NmtkitError", "Poet", "Translator", "UsageError", "Writer",
     "binarize", "build_vocab", "download_models", "export_model", "import_model", "preprocess", "train",
+    "translate_files",
 ]  # fmt: skip
 
 # Imported on first use: torch alone takes longer to load than most commands take to run.
@@ -31,6 +33,7 @@ _HOMES = {
     "binarize": "preparation.steps",
     "build_vocab": "preparation.steps",
     "preprocess": "preparation.steps",
+    "translate_files": "projects.run",
     "train": "training.run",
     "import_model": "convert.pretrained",
     "download_models": "translation.downloads",

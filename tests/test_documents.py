@@ -2,24 +2,20 @@
 
 import csv
 import io
-import re
 import shutil
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import lxml.html
 import polib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from samples import write
+from scripted import HOSTILE, mutated, shouting, through
 
 from nmtkit import Translator
-from nmtkit.documents.base import Request
-from nmtkit.documents.formats import FORMATS
-from nmtkit.documents.markdown_inline import parser
-from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.text.passage import MARK
@@ -135,37 +131,6 @@ My friend finds today.
 SAMPLES = {"markdown": MARKDOWN, "html": HTML, "srt": SRT, "vtt": VTT, "po": PO, "csv": CSV, "paragraphs": MAIL}
 
 
-def through(change, text, kind, seen=None, target_lang="fr", **options):
-    def begin(passages, _):
-        for passage in passages:
-            if seen is not None:
-                seen.append(MARK.sub("·", passage.text))
-            yield SimpleNamespace(passage=passage.with_text(change(passage.text)), warnings=[])
-
-    request = Request("the document", **{"columns": ["text"] if kind == "csv" else []} | options)
-    translator = DocumentTranslator(lambda _: SimpleNamespace(begin=begin), target_lang, 4)
-    return translator.document(text, FORMATS[kind], request).text
-
-
-def shouting(text):
-    return re.sub(r"(?<!%)[a-z]", lambda found: found[0].upper(), text)
-
-
-def mutated(text):
-    """The sample with some stretches of it cut out, repeated or mixed with other formats' marks."""
-    places = st.integers(0, len(text))
-    junk = st.sampled_from([*'\n\r\t*_`[]<>&|\\"#-,;%{}中\U000f0001', "\r\n", "\n\n", "-->", "    ", "</p>", "<!"])
-    changes = st.lists(st.tuples(places, st.integers(-30, 8), junk), max_size=4)
-
-    def apply(changes):
-        result = text
-        for at, cut, inserted in changes:
-            result = result[:at] + inserted + result[max(0, at + cut) :]
-        return result
-
-    return changes.map(apply)
-
-
 @pytest.mark.parametrize("kind", SAMPLES)
 @given(data=st.data())
 def test_any_document_comes_back_unchanged_through_an_identity_or_is_refused(kind, data):
@@ -192,12 +157,12 @@ def test_markdown_keeps_all_but_its_prose():
     written = through(shouting, MARKDOWN, "markdown", seen)
     assert "The cat ·sees· a ·red ball· and ·, & *more*." in seen
     for kept in (
-        "title: the cat\n---\n# THE CAT #\n",
-        'THE CAT *SEES* A [RED BALL](http://a.b/c "the title")\nAND `the code`',
+        "title: THE CAT\n---\n# THE CAT #\n",
+        'THE CAT *SEES* A [RED BALL](http://a.b/c "THE TITLE")\nAND `the code`',
         r"\*MORE\*",
         "> [!NOTE]\n> THE DOG WANTS THE HOUSE.\n",
         "- [x] MY FRIEND[^1]\n  1. FINDS <b>AN APPLE</b>\n",
-        "| THE NAME | THE SIZE |\n|---|--:|\n| A \\| B | ![the picture](p.png) SMALL |",
+        "| THE NAME | THE SIZE |\n|---|--:|\n| A \\| B | ![THE PICTURE](p.png) SMALL |",
         "echo the cat",
         '<p align="center">A CHILD <!-- a remark --> DRAWS</p>',
         "SEE [THE MANUAL][the manual] OR <http://a.b>.  \nTHE END.",
@@ -209,6 +174,7 @@ def test_markdown_keeps_all_but_its_prose():
 def test_html_keeps_all_but_its_prose():
     expected = HTML.replace("The cat", "THE CAT").replace("sees\n   a <i>ball", "SEES A <i>BALL")
     expected = expected.replace("The dog", "THE DOG").replace("finds", "FINDS").replace("today", "TODAY")
+    expected = expected.replace("the title", "THE TITLE").replace("lang=en", "lang=fr")
     assert through(shouting, HTML, "html") == expected
 
 
@@ -263,20 +229,19 @@ def test_mail_is_unwrapped_and_wrapped_again():
     assert written == "From: lea@example.org\nSubject: Re: " + shouting(MAIL.partition("Re: ")[2])
 
 
-HOSTILE = st.lists(
-    st.sampled_from([*"*_`[]()<>&|\\\"'#-=+!~,;$a中 ", "1.", "<b>", "&amp;", "-->", "---"]), min_size=1, max_size=8
-)
-
-
-@given(HOSTILE.map("".join).map(str.strip).filter(bool))
+@given(HOSTILE)
 def test_translated_text_stays_text(text):
     def as_read(html):
         tree = lxml.html.fromstring(f"<div>{html}</div>")
         return [node.tag for node in tree.iter()], tree.text_content().split()
 
+    render = MarkdownIt().enable(["table", "strikethrough"]).render
     for shape in ("word", "# word", "- word", "| word |\n|---|", "<p>word</p>"):
-        tags, words = as_read(parser().render(through(lambda _: text, shape, "markdown")))
-        assert (tags, words) == (as_read(parser().render(shape))[0], text.split())
+        tags, words = as_read(render(through(lambda _: text, shape, "markdown")))
+        assert (tags, words) == (
+            as_read(render(shape))[0],
+            text.split(),
+        )
     (_, (cell, other)) = csv.reader(io.StringIO(through(lambda _: text, "text,n\nword,1\n", "csv")))
     assert (cell, other) == ("'" * (text[0] in "=+-@") + text, "1")
     assert polib.pofile(through(lambda _: text, 'msgid "word"\nmsgstr ""\n', "po"))[0].msgstr == text
@@ -324,6 +289,7 @@ def test_a_file_is_translated_from_bytes_to_bytes(model):
 
 
 def test_a_passage_in_another_language_is_named_by_its_own_line():
-    text = "```\ncode\n```\n\nI am home.\n\nIch habe meinen Schlüssel verloren und kann nicht nach Hause.\n"
+    text = "```\ncode\n```\n\nThis is the house where we live.\n\n"
+    text += "Ich habe meinen Schlüssel verloren und kann nicht nach Hause.\n"
     with pytest.raises(NmtkitError, match=r"^a\.md, line 7 is in German"):
         Translator(target_lang="fr").translate_file(text.encode(), "a.md")

@@ -115,13 +115,17 @@ class Unit(NamedTuple):
         if not inner:
             return cls(start, end, [passage], lambda done: None if done[0].text == passage.text else write(done[0]))
 
+        passages = [passage, *(each for own in inner.values() for each in own.passages)]
+
         def written(done: Sequence[Passage]) -> str | None:
+            if are_unchanged(passages, done):
+                return None
             remaining = iter(done[1:])
             new = {old: own.write(list(islice(remaining, len(own.passages)))) for old, own in inner.items()}
             marks = [mark._replace(literal=new.get(mark.literal, mark.literal)) for mark in passage.marks]
-            return None if (whole := Passage(done[0].text, marks)) == passage else write(whole)
+            return write(Passage(done[0].text, marks))
 
-        return cls(start, end, [passage, *(each for own in inner.values() for each in own.passages)], written)
+        return cls(start, end, passages, written)
 
     @classmethod
     def of_value(cls, start: int, end: int, value: str, prose: Prose, spell: Callable[[str], str]) -> "Unit":
@@ -148,6 +152,14 @@ class Member(NamedTuple):
     end: int
     members: Sequence["Member"] = ()
     is_blank: bool = False
+    joint: str = ""
+    """What stands between its members, besides space."""
+    source: str | None = None
+    """What it translates, in a file that holds that too."""
+
+
+def are_unchanged(sources: Sequence[Passage], translations: Sequence[Passage]) -> bool:
+    return all(source.text == done.text for source, done in zip(sources, translations, strict=True))
 
 
 def worth_writing(units: Iterable[Unit]) -> list[Unit]:

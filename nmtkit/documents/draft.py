@@ -44,7 +44,7 @@ class Part:
         return cls(text, document, worth_writing(reader(document)))
 
     def place(self, offset: int) -> str:
-        paragraph = bisect_right(self.units, offset, key=lambda unit: unit.start)
+        paragraph = max(1, bisect_right(self.units, offset, key=lambda unit: unit.start))
         place = f"line {self.document.line_at(offset)}" if self.counts_lines else f"paragraph {paragraph}"
         return f"{self.member}, {place}" if self.member else place
 
@@ -80,32 +80,38 @@ class Draft:
         part, unit = next(islice((own for own in self._owners for _ in own[1].passages), index, None))
         return f"{self.name}, {part.place(unit.start)}"
 
-    def changes(self, translations: Iterable[Done]) -> list[list[Change]]:
-        """For each part, what each of its units becomes."""
-        remaining, changes, is_translated = iter(translations), [], False
+    def written(self, translations: Iterable[Done], is_labelled: bool = False) -> list[list[str | None]]:
+        """For each part, what each of its units becomes. `is_labelled` writes labels even if nothing is translated."""
+        remaining, written = iter(translations), []
         for part in self.parts:
             own = []
             for unit in part.units:
                 done = list(islice(remaining, len(unit.passages)))
                 part.document.warnings += [(unit.start, warning) for each in done for warning in each.warnings]
                 text = unit.write([each.passage for each in done])
-                is_translated = is_translated or not (text is None or unit.is_label)
+                is_labelled = is_labelled or not (text is None or unit.is_label)
                 own.append((unit, text))
-            changes.append(own)
+            written.append(own)
         next(remaining, None)  # so that whatever watches them sees their end
-        return [
-            [(u.start, u.end, text) for u, text in own if text is not None and (is_translated or not u.is_label)]
-            for own in changes
-        ]
+        return [[text if is_labelled or not unit.is_label else None for unit, text in own] for own in written]
 
-    def texts(self, translations: Iterable[Done]) -> list[str]:
-        return [part.rewritten(own) for part, own in zip(self.parts, self.changes(translations), strict=True)]
+    def texts(self, translations: Iterable[Done], is_labelled: bool = False) -> list[str]:
+        return [
+            part.rewritten(
+                (unit.start, unit.end, text) for unit, text in zip(part.units, own, strict=True) if text is not None
+            )
+            for part, own in zip(self.parts, self.written(translations, is_labelled), strict=True)
+        ]
 
     @property
     def warnings(self) -> list[str]:
-        """Each after its place."""
-        found = (f"{part.place(at)}: {text}" for part in self.parts for at, text in sorted(part.document.warnings))
-        return list(dict.fromkeys(found))
+        """Each after its place. A whole file is usually in one script, so a foreign one is named once."""
+        found: dict[str, str] = {}
+        for part in self.parts:
+            for at, text in sorted(part.document.warnings):
+                warning = f"{part.place(at)}: {text}"
+                found.setdefault(text if " script" in text else warning, warning)
+        return list(found.values())
 
     @property
     def _owners(self) -> Iterator[tuple[Part, Unit]]:

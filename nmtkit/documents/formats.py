@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from nmtkit.errors import NmtkitError, UsageError, unknown_name
+from nmtkit.inputs import limits
 
 if TYPE_CHECKING:
     from nmtkit.documents.base import Request
@@ -17,16 +18,27 @@ class Format(NamedTuple):
     suffixes: str
     """Separated by spaces."""
     media_type: str
+    """Of what is written."""
     reader: str
     """A function of this package, as module.name: from a Document to its units, or if binary from bytes to a Draft."""
     content: Literal["text", "declared", "binary"] = "text"
     """`declared` text may name its own encoding."""
-    members: str = ""
-    """Where translations are found by key: the function from a Document to its Member."""
-    is_bilingual: bool = False
-    """The file holds its translations beside their sources."""
+    finds: Literal["by place", "by wording", "by key", "beside"] = "by place"
+    """How an update finds a translation again: `beside` its source, or by one of the other ways.
+
+    The module of a format with keys, as those of the last two kinds have, also has a function `members`.
+    """
     root: str = ""
     """The element by which a file named .xml is known."""
+
+    @property
+    def is_archive(self) -> bool:
+        return self.content == "binary" and not self.media_type.startswith("text/")
+
+    def function(self, name: str = "") -> Any:
+        """The reader, or another function of its module."""
+        module, _, reader = self.reader.rpartition(".")
+        return getattr(importlib.import_module(f"{__package__}.{module}"), name or reader)
 
     def read(self, content: bytes | str, request: "Request") -> "Draft":
         from nmtkit.documents.decoding import decode
@@ -34,29 +46,47 @@ class Format(NamedTuple):
 
         if request.columns and self.name not in ("csv", "tsv"):
             raise UsageError(f"--column is for CSV and TSV, not {self.name}")
+        if len(content) > limits.FILE_BYTES:
+            raise NmtkitError(f"{request.name}: larger than {limits.FILE_BYTES >> 20} MB")
         if self.content == "binary":
             if isinstance(content, str):
                 raise UsageError(f"{self.name} is not text; give a file")
-            return function(self.reader)(content, request)
+            return self.function()(content, request)
         text = content if isinstance(content, str) else decode(content, request, self.content == "declared")
-        return Draft(request.name, [Part.read(text, request, function(self.reader))])
+        return Draft(request.name, [Part.read(text, request, self.function())])
 
 
+_OFFICE = "application/vnd.openxmlformats-officedocument"
 FORMATS = {
     each.name: each
     for each in (
         Format("lines", ".txt", "text/plain", "paragraphs.lines"),
         Format("paragraphs", "", "text/plain", "paragraphs.units"),
-        Format("markdown", ".md .markdown", "text/markdown", "markdown.units"),
-        Format("html", ".html .htm .xhtml", "text/html", "html.units", "declared"),
-        Format("srt", ".srt", "application/x-subrip", "subtitles.units"),
-        Format("vtt", ".vtt", "text/vtt", "subtitles.units"),
-        Format("po", ".po .pot", "text/x-gettext-translation", "gettext.units", "declared"),
+        Format("markdown", ".md .markdown", "text/markdown", "markdown.blocks.units"),
+        Format("mdx", ".mdx", "text/mdx", "markdown.blocks.mdx_units"),
+        Format("rst", ".rst .rest", "text/x-rst", "rst.blocks.units"),
+        Format("html", ".html .htm .xhtml", "text/html", "html.blocks.units", "declared"),
+        Format("srt", ".srt", "application/x-subrip", "subtitles.srt.units"),
+        Format("vtt", ".vtt", "text/vtt", "subtitles.srt.units"),
+        Format("ass", ".ass .ssa", "text/x-ssa", "subtitles.ass.units"),
         Format("csv", ".csv", "text/csv", "table.units"),
         Format("tsv", "", "text/tab-separated-values", "table.units"),
+        Format("json", ".json .arb", "application/json", "messages.json.units", finds="by key"),
+        Format("yaml", ".yaml .yml", "application/yaml", "messages.yaml.units", finds="by key"),
+        Format("android", ".xml", "application/xml", "messages.android.units", "declared", "by key", root="resources"),
+        Format("po", ".po .pot", "text/x-gettext-translation", "messages.gettext.units", "declared", "beside"),
+        Format("xliff", ".xlf .xliff", "application/xliff+xml", "messages.xliff.units", "declared", "beside", "xliff"),
+        Format("docx", ".docx", f"{_OFFICE}.wordprocessingml.document", "packaged.office.read", "binary", "by wording"),
+        Format(
+            "pptx", ".pptx", f"{_OFFICE}.presentationml.presentation", "packaged.office.read", "binary", "by wording"
+        ),
+        Format("epub", ".epub", "application/epub+zip", "packaged.epub.read", "binary"),
+        Format("pdf", ".pdf", "text/markdown", "packaged.pdf.read", "binary"),
     )
 }
 LINES = FORMATS["lines"]
+LANGUAGE = "{lang}"
+"""In a path, it stands for each target."""
 OPENING_BYTES = 4096
 """Enough of a file to tell its format."""
 
@@ -71,11 +101,6 @@ _ROOT = re.compile(rb"<([A-Za-z][\w.-]*)")
 _WRITTEN_AS = {".pot": ".po", ".pdf": ".md"}
 
 
-def function(name: str) -> Any:
-    module, _, attribute = name.partition(".")
-    return getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
-
-
 def named(name: str) -> Format:
     if name not in FORMATS:
         raise unknown_name("format", name, FORMATS)
@@ -84,8 +109,9 @@ def named(name: str) -> Format:
 
 def recognised(name: str, opening: bytes) -> Format | None:
     suffix = _suffix(name)
-    if suffix == ".xml" and (root := _ROOT.search(re.sub(rb"(?s)<!--.*?(?:-->|\Z)|\0", b"", opening))):
-        return next((each for each in FORMATS.values() if each.root == root[1].decode()), None)
+    if suffix == ".xml":
+        root = _ROOT.search(re.sub(rb"(?s)<!--.*?(?:-->|\Z)|\0", b"", opening))
+        return next((each for each in FORMATS.values() if root and each.root == root[1].decode()), None)
     return next((each for each in FORMATS.values() if suffix in each.suffixes.split()), None)
 
 

@@ -10,7 +10,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -24,6 +24,7 @@ from nmtkit.inputs import limits
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or a byte that did not decode
 DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
+_CHUNK = 1 << 20
 
 
 def display_name(path: PathLike) -> str:
@@ -113,18 +114,19 @@ def read_text(path: PathLike, encoding: str = "utf-8") -> str:
     return join_document(read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
 
 
-def read_verbatim(path: PathLike, encoding: str, longest: int) -> str:
-    """With its BOM and its own line ends. A text that passes `longest` is cut just after it."""
+def read_bytes(path: PathLike, most: int = limits.FILE_BYTES, is_output: bool = False) -> bytes:
+    """A file that passes `most` is cut just after it. `is_output` is for one that is read in order to be updated."""
     try:
-        with io.TextIOWrapper(open_binary(path), codec_name(encoding), "surrogateescape", newline="") as file:
-            text = file.read(longest + 1)
-    except UnicodeError:
-        text = "\0"
+        with (gzip.open if is_gzip(path) else open)(path, "rb") if is_output else open_binary(path) as file:
+            chunks = takewhile(bool, (file.read(min(_CHUNK, most + 1 - at)) for at in range(0, most + 1, _CHUNK)))
+            return b"".join(chunks)
     except DAMAGED_GZIP as error:
         raise NmtkitError(f"{display_name(path)}: damaged gzip file ({error})") from error
-    if found := NOT_TEXT.search(text):
-        raise _not_text(path, text.count("\n", 0, found.start()) + 1, encoding)
-    return text
+
+
+def opening_of(path: PathLike, size: int) -> bytes:
+    """Nothing for a pipe, which can be read only once."""
+    return read_bytes(path, size, is_output=True) if str(path) != "-" and os.path.isfile(path) else b""
 
 
 def _not_text(path: PathLike, line: int, encoding: str) -> NmtkitError:

@@ -13,6 +13,15 @@ FIREFOX_BYTES = 512 << 20
 """For a model in Firefox's format, unpacked. Mozilla's largest has 60 MB."""
 MARKUP_DEPTH = 2000
 MARKDOWN_DEPTH = 100
+"""Also for reStructuredText."""
+XML_DEPTH = 200
+PARSED_CHARACTERS = 5_000_000
+"""For YAML and reStructuredText, whose parsers are slow."""
+FILE_BYTES = 256 << 20
+"""For a file that is translated, and for all that an archive unpacks to."""
+ARCHIVE_MEMBERS = 10_000
+PDF_SECONDS = 60
+PDF_MEMORY_BYTES = 2 << 30
 REQUEST_BYTES = 1_000_000
 REQUEST_TEXTS = 5000
 REQUEST_HEAD_BYTES = 65_536

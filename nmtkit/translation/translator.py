@@ -8,7 +8,7 @@ from typing import Any
 
 from nmtkit.documents import formats
 from nmtkit.documents.base import Request
-from nmtkit.documents.translating import DocumentTranslator, Progress, TranslatedDocument, TranslatedFile
+from nmtkit.documents.translating import DocumentTranslator, Paths, Progress, TranslatedDocument, TranslatedFile
 from nmtkit.errors import UsageError
 from nmtkit.host.hardware import Device
 from nmtkit.inputs import settings
@@ -99,8 +99,8 @@ class Translator:
         kind = formats.named(input_format) if input_format else formats.format_of(name, opening, bool(columns))
         return self.documents(**options).file(content, kind, Request(name, None, columns, encoding), progress)
 
-    def documents(self, **options: Any) -> DocumentTranslator:
-        """For work on many files, which then share batches."""
+    def documents(self, *, memory: Paths = (), **options: Any) -> DocumentTranslator:
+        """For work on many files, which then share batches. `memory` are corpora of approved translations."""
         if settings.create(SearchOptions, options).is_raw:
             raise UsageError("--raw and --replace-unk are for lines, not documents")
         source, asked = self.languages
@@ -108,7 +108,7 @@ class Translator:
         def router_for(target: str | None) -> Router:
             return (self if target == asked else self.between(source, target))._router(options | {"raw": False})
 
-        return DocumentTranslator(router_for, asked, self._window)
+        return DocumentTranslator(router_for, self.languages, self._window, memory)
 
     def score(self, pairs: Iterable[Sequence[str]], *, lenpen: float | None = None) -> Iterator[PairScore]:
         """The log-probability of each target given its source, with each line taken whole."""

@@ -1,0 +1,1 @@
+"""HTML, read as browsers parse it and written back as it was spelt."""

@@ -1,0 +1,1 @@
+"""Markdown and MDX, with the extensions of GitHub, MkDocs, Docusaurus, Hugo and Jekyll."""

@@ -1,0 +1,1 @@
+"""Catalogues of a program's messages, with their fields and plurals."""

@@ -1,0 +1,1 @@
+"""Documents that are not text: archives of XML, and PDF."""

@@ -1,0 +1,1 @@
+"""Subtitles. The cues are found here, because the parsers on PyPI rewrite numbers, times and settings."""

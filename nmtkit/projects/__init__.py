@@ -1,0 +1,1 @@
+"""Translating files and folders on disk, and bringing their translations up to date."""
