@@ -10,13 +10,11 @@ The clients share the cores with the server, so they are as light as can be. Loa
 """
 
 import json
-import os
 import random
 import re
 import select
 import selectors
 import socket
-import statistics
 import subprocess
 import time
 from contextlib import ExitStack
@@ -24,6 +22,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 import harness
+import numpy as np
 
 from nmtkit import Translator
 
@@ -66,13 +65,12 @@ class Server:
 
     def probe(self, text):
         time.sleep(0.05)
-        return costs(time.process_time, self.translate, text)[1]
+        return costs(lambda: self.seconds, self.translate, text)[1:]
 
     @property
     def seconds(self):
         """Of the processor."""
-        ticks = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-        return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+        return time.clock_gettime(~self.process.pid << 3 | 2)  # Linux's clock_getcpuclockid, which Python lacks
 
     @property
     def megabytes(self):
@@ -92,7 +90,7 @@ def costs(processor_time, work, argument):
 
 
 def print_rounds(header, rows):
-    named = [*enumerate(rows, 1), ("median", list(map(statistics.median, zip(*rows, strict=True))))]
+    named = [*enumerate(rows, 1), ("median", np.median(rows, axis=0))]
     harness.print_table(["round", *header], [[name, *(f"{value:.1f}" for value in row)] for name, row in named])
 
 
@@ -119,17 +117,17 @@ def fairness(server, translator, lines, rounds):
     generator, rows = random.Random(1), []
     for _ in range(rounds):
         probes = generator.sample(lines, PROBES)
-        alone = [server.probe(probe) for probe in probes]
+        alone = np.array([server.probe(probe) for probe in probes])
         with server.connect() as client:
             server.send(client, texts)
-            beside = [server.probe(probe) for probe in probes]
+            beside = np.array([server.probe(probe) for probe in probes])
             assert not select.select([client], [], [], 0)[0], "the long request ended before the probes did"
         left = server.seconds
         time.sleep(1)
-        ratios = [slow / quick for slow, quick in zip(beside, alone, strict=True)]
-        times = [1000 * statistics.median(own) for own in (alone, beside)]
-        rows.append([*times, statistics.median(ratios), max(ratios), 1000 * (server.seconds - left)])
-    print_rounds(["ms alone", "ms beside", "median ratio", "worst ratio", "ms of work after leaving"], rows)
+        ratios, times = beside / alone, [1000 * np.median(own[:, 0]) for own in (alone, beside)]
+        rows.append([*times, *np.median(ratios, axis=0), *ratios.max(axis=0), 1000 * (server.seconds - left)])
+    ratios = ["median ratio", "by processor time", "worst ratio", "by processor time"]
+    print_rounds(["ms alone", "ms beside", *ratios, "ms of work after leaving"], rows)
 
 
 def memory(server, *_):

@@ -20,7 +20,8 @@ from nmtkit.runtime.loading import BUNDLED
 from nmtkit.server import downloads
 from nmtkit.server.access import Access, origin_named
 from nmtkit.server.app import build_app
-from nmtkit.server.languages import usual_code
+from nmtkit.server.fields import Fields
+from nmtkit.server.languages import Pairs, usual_code
 from nmtkit.server.translating import Translating
 from nmtkit.text import chinese
 from nmtkit.translation.routes import BUNDLED_TRANSLATORS
@@ -98,6 +99,13 @@ def test_concurrent_and_long_requests_get_what_the_command_gives(client, transla
         answers = list(pool.map(lambda text: translate(client, text)["translatedText"], sources))
     bulk = [result.text for result in translator.between("en", "fr").translate(sources)]
     assert answers == translate(client, sources)["translatedText"] == bulk
+
+
+def test_requests_that_go_together_get_what_they_would_alone(translator):
+    translating = Translating(Pairs([translator]), {})
+    orders = [([HOUSE, DOG], "en", "fr"), (DOG, "en", "zh"), (STATION, "auto", "fr"), ("", "fr", "zh")]
+    requests = [Fields({"q": q, "source": source, "target": target}) for q, source, target in orders]
+    assert translating.translate_together(requests) == list(map(translating.translate, requests))
 
 
 def test_short_items_take_the_language_of_their_batch(client, expected):

@@ -20,6 +20,8 @@ from nmtkit.inputs import limits
 from nmtkit.runtime.scheduling import Scheduler
 from nmtkit.runtime.tickets import Cancelled, Ticket
 from nmtkit.server.app import build_app
+from nmtkit.server.gathering import Gatherer
+from nmtkit.server.workers import Workers
 from nmtkit.translation import leg
 
 PATIENCE = 60  # seconds, after which a test has hung
@@ -130,6 +132,22 @@ def test_long_requests_take_turns(runs_on, only_waits):
         assert first.wait(PATIENCE)
         assert (run("second", 1), longest.result()) == ([0], list(range(1000)))
     assert order.index("second") < 1000
+
+
+def test_gathered_requests_keep_their_own_answers_and_errors():
+    groups = []
+
+    def invert(numbers):
+        groups.append(numbers)
+        return [1 / number for number in numbers]
+
+    async def ask():
+        gatherer = Gatherer(invert, Workers(4), lanes=1)
+        gatherer.submit(5).cancel()
+        return await asyncio.gather(*map(gatherer.submit, [2, 0, 4]), return_exceptions=True)
+
+    half, error, quarter = asyncio.run(ask())
+    assert (groups[0], half, type(error), quarter) == ([2, 0, 4], 0.5, ZeroDivisionError, 0.25)
 
 
 def test_an_abandoned_poem_is_not_written():

@@ -16,7 +16,7 @@ _TOKENS_PER_ROW = 8  # caps the batch of long sentences
 _WAITING, _WAITED_FOR = 64, 128  # threads that wait for the engine, and the sentences of each
 _SHORT = 256  # tokens, up to which a ticket's work never waits for a turn
 # A sentence takes as long as its batch does, so a long request may fill only this much of the engine's.
-_TURNS_PER_CORE, _TURN_SIZE, _TURN_TOKENS = 2, 4, 256
+_TURNS_PER_CORE, _TURN_SIZE, _TURN_TOKENS = 2, 2, 256
 
 
 def batches_by_length(lengths: Sequence[int], rows: int, tokens: int) -> Iterator[list[int]]:
@@ -67,7 +67,7 @@ class Scheduler:
             threads, tokens = self._workers, _TOKENS_PER_ROW * max(self._rows, size * width)
         elif not ticket:
             threads, size, tokens = _WAITING + 2 * self._workers, _WAITED_FOR, 1 << 30
-        elif ticket.tokens > _SHORT:
+        elif ticket.tokens > _SHORT and not ticket.is_short:
             threads, size, tokens = _TURNS_PER_CORE * self._workers, _TURN_SIZE, _TURN_TOKENS
         else:
             return map(_unless_error, self._at_once(work, len(lengths), ticket))

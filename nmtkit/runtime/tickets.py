@@ -15,8 +15,13 @@ class Cancelled(BaseException):
 @dataclass(eq=False)
 class Ticket:
     is_cancelled: bool = False
+    is_short: bool = False
+    """For several short requests that go as one."""
     tokens: int = 0
     """Of all that it has asked to have translated."""
+
+    def cancel(self) -> None:
+        self.is_cancelled = True
 
     def run(self, work: Callable[[], T]) -> T:
         previous = _current.set(self)

@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -19,18 +19,15 @@ from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.poetry.poet import Poet
 from nmtkit.server.access import Access
+from nmtkit.server.dispatch import Dispatcher
 from nmtkit.server.downloads import Downloads
-from nmtkit.server.fields import Fields
 from nmtkit.server.languages import AUTO, Pairs, name_of
 from nmtkit.server.poems import Poems
 from nmtkit.server.translating import Translating
-from nmtkit.server.workers import Workers
 from nmtkit.translation.translator import Translator
 from nmtkit.verse.tunes import all_tunes
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 PAGE = Path(__file__).with_name("page")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -45,31 +42,22 @@ def build_app(
     load_poet: Callable[[], Poet] = Poet,
 ) -> ASGIApp:
     """`options` are for every search. `queue` is the most requests that may be in work or waiting."""
-    access, pairs, workers, downloads = access or Access(), Pairs(translators), Workers(queue), Downloads()
+    access, pairs, downloads = access or Access(), Pairs(translators), Downloads()
     translating, poems = Translating(pairs, options or {}), Poems(load_poet)
-
-    async def work(request: Request, answer: Callable[[Fields], T], most_bytes: int = limits.REQUEST_BYTES) -> T:
-        """All work comes through here, and so has the key, the limits and a thread."""
-
-        def checked(body: bytes) -> T:
-            fields = Fields.parse(body, request.headers.get("content-type", ""), request.scope["query_string"])
-            access.require_key(fields.given.get("api_key"), request.headers)
-            return answer(fields)
-
-        return await workers.run(request, checked, most_bytes)
+    dispatcher = Dispatcher(access, translating, queue)
 
     async def translate_file(request: Request) -> dict[str, Any]:
-        file = await work(request, translating.file, limits.UPLOAD_BYTES)
+        file = await dispatcher.run(request, translating.file, limits.UPLOAD_BYTES)
         address = f"{request.base_url}download_file/{downloads.offer(file)}"
         return {"translatedFileUrl": address, **({"warnings": file.warnings} if file.warnings else {})}
 
     routes = [
-        _posted("/translate", partial(work, answer=translating.translate)),
-        _posted("/translate_sentences", partial(work, answer=translating.sentences)),
+        _posted("/translate", dispatcher.translate),
+        _posted("/translate_sentences", partial(dispatcher.run, answer=translating.sentences)),
         _posted("/translate_file", translate_file),
-        _posted("/detect", partial(work, answer=translating.detect)),
-        _posted("/poem", partial(work, answer=poems.write)),
-        _posted("/check_poem", partial(work, answer=poems.check)),
+        _posted("/detect", partial(dispatcher.run, answer=translating.detect)),
+        _posted("/poem", partial(dispatcher.run, answer=poems.write)),
+        _posted("/check_poem", partial(dispatcher.run, answer=poems.check)),
         _posted("/suggest", _suggest),
         Route("/download_file/{token}", downloads.fetch),
         Route("/languages", lambda _: JSONResponse(_languages(pairs)), methods=["GET", "POST"]),

@@ -20,6 +20,19 @@ T = TypeVar("T")
 _LINES_AT_ONCE = 256  # preparing them takes Python's time from other requests, and cannot be cancelled
 
 
+class Order(NamedTuple):
+    """What a request to /translate asks for."""
+
+    texts: list[str]
+    cuts: list[Cut]
+    languages: list[list[str]]
+    source: str
+    target: str
+    alternatives: int
+    is_html: bool
+    is_list: bool
+
+
 class Translated(NamedTuple):
     texts: list[str]
     """Best first."""
@@ -31,25 +44,23 @@ class Translating:
         self._pairs, self._options = pairs, options
 
     def translate(self, fields: Fields) -> dict[str, Any]:
-        texts, kind = fields.texts("q"), fields.text("format", "text")
-        if kind not in ("text", "html"):
-            raise NmtkitError("format must be text or html")
-        count, (source, target) = fields.number("alternatives", limits.ALTERNATIVES), self._direction(fields)
-        cuts = list(map(Cut.into_lines, texts))
-        languages = self._languages(cuts, source)
-        if kind == "html":
-            found = [self._html(text, source, target) for text in texts]
-        else:
-            found = self._texts(cuts, languages, target)
-        answer: dict[str, list[Any]] = {"translatedText": [each.texts[0] for each in found]}
-        if source == AUTO:
-            answer["detectedLanguage"] = self._detections(cuts, languages)
-        if count:
-            others = self._alternatives(cuts, languages, target, count) if kind == "text" else found
-            answer["alternatives"] = [_besides(*pair)[:count] for pair in zip(found, others, strict=True)]
-        if any(each.warnings for each in found):
-            answer["warnings"] = [each.warnings for each in found]
-        return {name: values[0] for name, values in answer.items()} if isinstance(fields.given["q"], str) else answer
+        return self.translate_together([fields])[0]
+
+    def translate_together(self, requests: Sequence[Fields]) -> list[dict[str, Any]]:
+        """Those with one target share a call to each translator."""
+        orders, found = list(map(self._order, requests)), {}
+        for target in {order.target for order in orders if not order.is_html}:
+            own = [order for order in orders if order.target == target and not order.is_html]
+            cuts = [cut for order in own for cut in order.cuts]
+            found[target] = iter(self._texts(cuts, [each for order in own for each in order.languages], target))
+        answers = []
+        for order in orders:
+            if order.is_html:
+                results = [self._html(text, order.source, order.target) for text in order.texts]
+            else:
+                results = list(islice(found[order.target], len(order.texts)))
+            answers.append(self._answer(order, results))
+        return answers
 
     def sentences(self, fields: Fields) -> dict[str, Any]:
         """Each sentence beside its source, for the page."""
@@ -80,6 +91,25 @@ class Translating:
     def detect(self, fields: Fields) -> list[dict[str, Any]]:
         cuts = [Cut.into_lines("\n".join(fields.texts("q")))]
         return self._detections(cuts, [self._detect(cuts[0].pieces)])
+
+    def _order(self, fields: Fields) -> Order:
+        texts, kind = fields.texts("q"), fields.text("format", "text")
+        if kind not in ("text", "html"):
+            raise NmtkitError("format must be text or html")
+        count, (source, target) = fields.number("alternatives", limits.ALTERNATIVES), self._direction(fields)
+        cuts, is_list = list(map(Cut.into_lines, texts)), isinstance(fields.given["q"], list)
+        return Order(texts, cuts, self._languages(cuts, source), source, target, count, kind == "html", is_list)
+
+    def _answer(self, order: Order, found: Sequence[Translated]) -> dict[str, Any]:
+        answer: dict[str, list[Any]] = {"translatedText": [each.texts[0] for each in found]}
+        if order.source == AUTO:
+            answer["detectedLanguage"] = self._detections(order.cuts, order.languages)
+        if order.alternatives:
+            pairs = zip(found, found if order.is_html else self._alternatives(order), strict=True)
+            answer["alternatives"] = [_besides(*pair)[: order.alternatives] for pair in pairs]
+        if any(each.warnings for each in found):
+            answer["warnings"] = [each.warnings for each in found]
+        return answer if order.is_list else {name: values[0] for name, values in answer.items()}
 
     def _direction(self, fields: Fields) -> tuple[str, str]:
         source, target = usual_code(fields.text("source")), usual_code(fields.text("target"))
@@ -121,12 +151,11 @@ class Translating:
         found = _regrouped(self._pieces(pieces, owners, target, **options), cuts)
         return list(map(_joined, cuts, found))
 
-    def _alternatives(
-        self, cuts: Sequence[Cut], languages: Sequence[Sequence[str]], target: str, count: int
-    ) -> list[Translated]:
+    def _alternatives(self, order: Order) -> list[Translated]:
         """By sentence, as a search for several keeps its line whole."""
-        split = [cut.into_sentences(own) for cut, own in zip(cuts, languages, strict=True)]
-        return self._texts([cut for cut, _ in split], [own for _, own in split], target, nbest=count + 1)
+        split = [cut.into_sentences(own) for cut, own in zip(order.cuts, order.languages, strict=True)]
+        cuts, languages = [cut for cut, _ in split], [own for _, own in split]
+        return self._texts(cuts, languages, order.target, nbest=order.alternatives + 1)
 
     def _pieces(self, pieces: Sequence[str], languages: Sequence[str], target: str, **options: Any) -> list[Translated]:
         translators = {language: self._pairs.translator(language, target) for language in dict.fromkeys(languages)}
@@ -160,6 +189,11 @@ class Translating:
             except NmtkitError:
                 continue
         return translate(last)
+
+
+def is_plain(fields: Fields) -> bool:
+    """Whether a request is only for lines, and so would not hold up others that went with it."""
+    return fields.text("format", "text") == "text" and not fields.number("alternatives", limits.ALTERNATIVES)
 
 
 def _regrouped(items: Sequence[T], cuts: Sequence[Cut]) -> list[list[T]]:

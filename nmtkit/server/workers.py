@@ -1,9 +1,8 @@
-"""Taking requests in, within limits, and working on each in a thread for as long as its client waits."""
+"""Taking requests in, within limits, and working on each for as long as its client waits."""
 
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from typing import TypeVar
 
 from starlette.exceptions import HTTPException
@@ -22,8 +21,8 @@ class Workers:
         self._free, self._free_bytes = queue, limits.HELD_BYTES
         self._threads = ThreadPoolExecutor(queue)  # one each, or a short request could wait for a long one's
 
-    async def run(self, request: Request, work: Callable[[bytes], T], most_bytes: int) -> T:
-        """`work` is given the body."""
+    async def run(self, request: Request, start: Callable[[bytes], asyncio.Future[T]], most_bytes: int) -> T:
+        """`start` is given the body. Its future is cancelled if the client leaves."""
         too_large = f"the request is larger than {most_bytes:,} bytes"
         if int(request.headers.get("content-length", 0)) > most_bytes:
             raise HTTPException(413, too_large)
@@ -36,16 +35,20 @@ class Workers:
                     raise HTTPException(413, too_large)
                 if self._free_bytes < 0 and len(body) > limits.REQUEST_HEAD_BYTES:  # a sentence still gets in
                     raise busy()
-            return await self._while_awaited(request, partial(work, bytes(body)))
+            return await self._while_awaited(request, start, bytes(body))
         finally:
             self._free_bytes += len(body)
 
-    async def _while_awaited(self, request: Request, work: Callable[[], T]) -> T:
+    def in_thread(self, work: Callable[[], T], ticket: Ticket) -> asyncio.Future[T]:
+        result = asyncio.get_running_loop().run_in_executor(self._threads, ticket.run, work)
+        result.add_done_callback(lambda _: ticket.cancel())
+        return result
+
+    async def _while_awaited(self, request: Request, start: Callable[[bytes], asyncio.Future[T]], body: bytes) -> T:
         if not self._free:
             raise busy()
+        result = start(body)
         self._free -= 1
-        ticket = Ticket()
-        result = asyncio.get_running_loop().run_in_executor(self._threads, ticket.run, work)
         departure = asyncio.ensure_future(request.receive())  # after the body, the only news is a disconnect
         departure.add_done_callback(lambda _: result.cancel())
         try:
@@ -56,7 +59,6 @@ class Workers:
             raise
         finally:
             self._free += 1
-            ticket.is_cancelled = True
             departure.cancel()
 
 
