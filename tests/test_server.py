@@ -15,7 +15,6 @@ from starlette.testclient import TestClient
 from nmtkit import Translator
 from nmtkit.documents.formats import FORMATS
 from nmtkit.inputs import limits
-from nmtkit.runtime import catalogue
 from nmtkit.runtime.loading import BUNDLED
 from nmtkit.server import downloads
 from nmtkit.server.access import Access, origin_named
@@ -43,7 +42,7 @@ def translator():
 
 @pytest.fixture
 def client(translator, monkeypatch):
-    monkeypatch.setattr(catalogue, "route", lambda *pair: pytest.fail(f"{pair} would be fetched"))
+    monkeypatch.setattr("nmtkit.translation.downloads.download", lambda entry: pytest.fail(f"{entry} is fetched"))
     with client_of([translator]) as opened:
         yield opened
 
@@ -281,6 +280,18 @@ def test_files_of_every_kind_of_trouble(client, expected, monkeypatch):
     assert "no file" in client.post("/translate_file", data={"file": "setup.cfg", **EN_FR}).json()["error"]
     monkeypatch.setattr(limits, "UPLOAD_BYTES", 1000)
     assert translate_file(client, "a.txt", "a" * 1000).status_code == 413
+
+
+@pytest.mark.parametrize("source", ["en", "auto"])
+def test_a_files_own_language_fetches_nothing(client, source):
+    header = 'msgid ""\nmsgstr "Language: de\\nX-Source-Language: ja\\n"\n\n'
+    xliff = '<xliff version="1.2"><file source-language="ja" target-language="de"><body><trans-unit id="1"><source>'
+    files = {
+        "a.po": f'{header}msgid "{DOG}"\nmsgstr ""\n',
+        "a.xlf": f"{xliff}{DOG}</source></trans-unit></body></file></xliff>",
+    }
+    for file in files.items():
+        assert "translations into de, not fr" in translate_file(client, *file, source=source).json()["error"]
 
 
 def test_the_settings_have_libretranslates_fields_and_every_format(client):

@@ -8,6 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from http.client import HTTPResponse
+from urllib.error import HTTPError
 
 import pytest
 import requests
@@ -192,6 +193,24 @@ def test_oversized_requests_are_refused_unread(served):
         assert status_of(client) == 413
     with connect(served, b"GET / HTTP/1.1\r\nA: ".ljust(limits.REQUEST_HEAD_BYTES + 1, b"a")) as client:
         assert status_of(client) == 431
+
+
+def test_urllib_hears_why_its_large_request_failed(served):
+    with pytest.raises(HTTPError, match="413"):
+        LibreTranslateAPI(served.address, "key").translate("a" * 10 * limits.REQUEST_BYTES)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        (b"Host:", b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHost:", 200),
+        (b"/translate", "/translate?q=车".encode(), 400),
+        (b"POST /translate", b"CONNECT localhost:1", 405),
+    ],
+)
+def test_unusual_heads_are_answered(served, old, new, status):
+    with connect(served, whole(SHORT | {"api_key": "key"}).replace(old, new)) as client:
+        assert status_of(client) == status
 
 
 def test_a_port_in_use_is_named(cli, served):

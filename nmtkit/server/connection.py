@@ -5,6 +5,7 @@ import json
 from http import HTTPStatus
 from typing import Any
 
+import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from nmtkit.inputs import limits
@@ -33,19 +34,27 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         self._credit(len(data))
+        self._unset_keepalive_if_required()
         if self._head is not None:
             self._head += len(data)
-        super().data_received(data)
+        try:
+            self.parser.feed_data(data)
+        except httptools.HttpParserUpgrade as upgrade:
+            self._decline_upgrade(data[upgrade.args[0] :])
+        except httptools.HttpParserError:
+            self._drop(400, "the request is not valid HTTP; an address must be percent-encoded")
         if (self._head or 0) > limits.REQUEST_HEAD_BYTES:
             self._drop(431, f"the address and headers are larger than {limits.REQUEST_HEAD_BYTES:,} bytes")
 
     def on_headers_complete(self) -> None:
-        self._head = None
-        super().on_headers_complete()
+        if not self.parser.should_upgrade():
+            super().on_headers_complete()
+            self._head = None
 
     def on_message_complete(self) -> None:
-        self._head = 0
-        super().on_message_complete()
+        if not self.parser.should_upgrade():
+            self._head = 0
+            super().on_message_complete()
 
     def on_response_complete(self) -> None:
         self._deadline = self.loop.time() + self._patience
@@ -58,6 +67,15 @@ class Connection(HttpToolsProtocol):
     @property
     def _owes_answer(self) -> bool:
         return self.cycle is not None and not self.cycle.response_started
+
+    def _decline_upgrade(self, rest: bytes) -> None:
+        """Java's client offers HTTP/2 with each request. The parser would lose the body, so it reads the head anew."""
+        if (method := self.parser.get_method()) == b"CONNECT":
+            self._drop(405, "this is not a proxy")
+            return
+        headers = b"".join(b"%s: %s\r\n" % pair for pair in self.headers if pair[0] != b"upgrade")
+        self.parser, self._head = httptools.HttpRequestParser(self), 0
+        self.data_received(b"%s %s HTTP/1.1\r\n%s\r\n%s" % (method, self.url, headers, rest))
 
     def _credit(self, size: int) -> None:
         self._deadline = min(self._deadline + size / _SLOWEST, self.loop.time() + self._patience)

@@ -24,7 +24,11 @@ class Workers:
     async def run(self, request: Request, start: Callable[[bytes], asyncio.Future[T]], most_bytes: int) -> T:
         """`start` is given the body. Its future is cancelled if the client leaves."""
         too_large = f"the request is larger than {most_bytes:,} bytes"
-        if int(request.headers.get("content-length", 0)) > most_bytes:
+        if (declared := int(request.headers.get("content-length", 0))) > most_bytes:
+            # Closing on a client that is still sending, as urllib would be, leaves it without the reason.
+            if request.headers.get("connection", "").lower() == "close" and declared <= limits.HELD_BYTES:
+                async for _ in request.stream():
+                    pass
             raise HTTPException(413, too_large)
         body = bytearray()
         try:
