@@ -35,7 +35,7 @@ WEIGHTS = {
         "libreoffice-help": 0.3, "lexicon-cldr": 3, "lexicon-titles": 1, "lexicon-cedict": 0.5, "lexicon-names": 0.5,
     },
 }  # fmt: skip
-OWN_WEIGHT, LESSON_WEIGHT = 8, 0.25
+OWN_WEIGHT, LESSON_WEIGHT = 10, 0.25
 CARRIERS = ("tatoeba", "lctt-opensourcecom", "gutenberg-mt", "cataclysm", "aquifer-articles")
 VALIDATED = {
     "fr": ("europarl", "gutenberg-mt", "aquifer-articles"),
