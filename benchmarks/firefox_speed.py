@@ -18,8 +18,8 @@ from nmtkit.host.hardware import usable_cores
 from nmtkit.runtime.loading import find_model
 
 SHAPES = {"tiny": ("tiny.enes", 2), "base-memory": ("base-memory.enfr", 4)}  # with their decoders' layers
-BATCHES = {"bergamot": (256, 1024), "fxtranslate": (1,), "slimt": (16, 64, 10_000)}
-HEAT, FEW, TOKENS = 200, 60, 30
+BATCHES = {"bergamot": (384, 1024), "fxtranslate": (1,), "slimt": (16, 64, 10_000)}
+FEW, TOKENS = 60, 30
 
 
 @dataclass
@@ -53,11 +53,11 @@ def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--shape", choices=SHAPES, default="tiny")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--heat", type=int, default=200, help="lines in each heat")
+    parser.add_argument("--lines", type=int, help="lines in the final. Default: all 1,997")
     arguments = parser.parse_args()
-    (name, layers), lines = (
-        SHAPES[arguments.shape],
-        [english for english, _ in harness.news_pairs(arguments.data, "fr")],
-    )
+    name, layers = SHAPES[arguments.shape]
+    lines = [english for english, _ in harness.news_pairs(arguments.data, "fr")[: arguments.lines]]
     folder = harness.emptied(arguments.out / "firefox-speed" / name)
     firefox_stand_ins.write_stand_in(arguments.data, name, folder)
     firefox_stand_ins.end_sentences_after(TOKENS, folder, lines[:FEW])
@@ -71,9 +71,12 @@ def main():
         flags = "--workers", usable_cores() if workers is None else workers, "--batch", batch, "--beam", beam
         return firefox_peers.command(name, folder, *flags, "--decoder-layers", layers)
 
-    heats = {(own, batch): bulk(peer(own, batch), lines[:HEAT]) for own, sizes in BATCHES.items() for batch in sizes}
-    ranked, mine = sorted(heats, key=lambda entry: heats[entry].seconds), bulk(ours(1), lines[:HEAT])
-    rows = [row(f"greedy, {HEAT} lines", f"{own}, batch {batch}", mine, heats[own, batch]) for own, batch in ranked]
+    heat = lines[: arguments.heat]
+    heats = {(own, batch): bulk(peer(own, batch), heat) for own, sizes in BATCHES.items() for batch in sizes}
+    ranked, mine = sorted(heats, key=lambda entry: heats[entry].seconds), bulk(ours(1), heat)
+    rows = [
+        row(f"greedy, {len(heat)} lines", f"{own}, batch {batch}", mine, heats[own, batch]) for own, batch in ranked
+    ]
     mine, theirs = harness.race(bulk, lines, arguments.rounds, ours(1), peer(*ranked[0]))
     rows.append(row(f"greedy, {len(lines):,} lines", ranked[0][0], mine, theirs))
     rows.append(row("the same, but we alone at beam 5", ranked[0][0], bulk(ours(5), lines), theirs))
