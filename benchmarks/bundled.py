@@ -8,12 +8,14 @@ import sys
 from pathlib import Path
 
 import harness
+import numpy as np
 from harness import bleu
 
 from nmtkit import Translator
 from nmtkit.text.chinese import simplified, traditional
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
+from calibrating import chrf_scores
 from translator_corpora import OWN, TATOEBA, pairs_of, split
 
 T5 = "google-t5/t5-small"
@@ -36,22 +38,43 @@ def in_other_cases(translator, pairs):
     return " / ".join(bleu(texts(translator, map(each, sources)), references, target, True) for each in changes)
 
 
+def written_pairs(language):
+    rows = (line.split("\t") for line in harness.lines_of(OWN / "test/everyday.tsv"))
+    return [(row[1], row[2 if language == "zh" else 3]) for row in rows]
+
+
 def quality(data):
     rows = []
     for language in TATOEBA:
         withheld = split(pairs_of(data / TATOEBA[language], language))[1]
         news, everyday = harness.news_pairs(data, language), [(en, simplified(other)) for en, other in withheld]
-        rows_written = (line.split("\t") for line in harness.lines_of(OWN / "test/everyday.tsv"))
-        written = [(row[1], row[2 if language == "zh" else 3]) for row in rows_written]
         for (source, target), step in ((("en", language), 1), ((language, "en"), -1)):
             translator = Translator(source_lang=source, target_lang=target)
-            own_news, own_everyday, own_written = ([pair[::step] for pair in own] for own in (news, everyday, written))
+            own_news, own_everyday, own_written = (
+                [pair[::step] for pair in own] for own in (news, everyday, written_pairs(language))
+            )
             row = [f"{source}→{target}", scores(translator, own_news), scores(translator, own_everyday)]
             rows.append([*row, scores(translator, own_written), in_other_cases(translator, own_news[::SAMPLE_STEP])])
         if language == "fr":
             old = Translator("tatoeba-en-fr", source_lang="en", target_lang="fr")
             rows.append(["`tatoeba-en-fr`", scores(old, news), scores(old, everyday), "", ""])
     harness.print_table(["", "News", "Tatoeba", "Model-written", "News as written / otherwise"], rows)
+
+
+def doubts(data):
+    """How many of the worst fifth by chrF are named, and how many of the better half."""
+    rows = []
+    for language in TATOEBA:
+        for (source, target), step in ((("en", language), 1), ((language, "en"), -1)):
+            row = [f"{source}→{target}"]
+            for pairs in (written_pairs(language), harness.news_pairs(data, language)[::SAMPLE_STEP]):
+                sources, references = zip(*(pair[::step] for pair in pairs), strict=True)
+                results = Translator(source_lang=source, target_lang=target).translate(sources)
+                named, scores = np.array([bool(own.warnings) for own in results]), chrf_scores(results, references)
+                worst, better = scores < np.quantile(scores, 0.2), scores > np.median(scores)
+                row.append(f"{named[worst].mean():.0%} / {named[better].mean():.0%}")
+            rows.append(row)
+    harness.print_table(["Named: worst fifth / better half", "Model-written", "News"], rows)
 
 
 def speed(data):
@@ -71,6 +94,7 @@ def main():
     arguments = harness.parser_for(__doc__).parse_args()
     harness.print_machine()
     quality(arguments.data)
+    doubts(arguments.data)
     Translator(T5, source_lang="en", target_lang="fr")  # so that its download is not timed
     speed(arguments.data)
 

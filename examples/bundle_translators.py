@@ -18,6 +18,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from bundling import training_parser, write_bundle
+from calibrating import calibrate
 from growing import grow
 from translator_corpora import (
     OWN,
@@ -26,6 +27,7 @@ from translator_corpora import (
     WEIGHTS,
     clean_public_corpora,
     own_pairs,
+    pairs_of,
     public_corpora,
     stand_ins,
     write_pairs,
@@ -149,6 +151,7 @@ def main():
         }
         nmtkit.train(folder / "work", folder / "model", finetune_from_model=model, **options)
         write_bundle(folder / "model", folder / "bundle", "see README.md", "CC BY-SA 4.0")
+        calibrate(folder / "bundle", pairs_of(folder / "valid.tsv", language), language, threads)
         model = str(folder / "model")
 
 

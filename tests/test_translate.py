@@ -1,4 +1,6 @@
+import json
 import math
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -169,3 +171,18 @@ def test_one_translator_serves_many_threads(model):
 )
 def test_wrong_calls_are_explained(cli, model, flags, code, hint):
     assert hint in cli("translate", "--model", model, *flags, stdin="Hello.\n", code=code).err
+
+
+def test_a_calibrated_model_names_the_lines_that_it_doubts(cli, model):
+    stdin, flags = (
+        f"{SOURCES[0]}\nQuixotic zebras vex jumpy wolves.\n",
+        ("--model", "m", "-s", "en", "--format", "jsonl"),
+    )
+    shutil.copytree(model, "m")
+    sure, unsure = (record["confidence"] for record in cli("translate", *flags, stdin=stdin).records)
+    assert 1 >= sure > unsure > 0
+    between = math.log(sure * unsure) / 2
+    write(Path("m/confidence.json"), json.dumps({"format": 1, "weights": {"en-fr": [-1000 * between, 1000, 0]}}))
+    outcome = cli("translate", *flags, stdin=stdin)
+    assert [round(record["confidence"]) for record in outcome.records] == [1, 0]
+    assert ("line 1" in outcome.err, "line 2: the model is unsure" in outcome.err) == (False, True)

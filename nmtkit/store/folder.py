@@ -26,6 +26,8 @@ PREVIEW = "preview.safetensors"
 """An optional low-rank copy of the output layer, which speeds the engine's beam search."""
 SHORTLIST = "shortlist.safetensors"
 """An optional lexical shortlist, to which both back ends then keep."""
+CALIBRATION = "confidence.json"
+"""Optional weights that turn a translator's scores into confidence."""
 _SPARE_ROWS = 1024  # T5 has embeddings beyond its vocabulary
 
 
@@ -73,7 +75,7 @@ class ModelFolder:
         files.write_json(self.path / CONFIG, {"format": FORMAT, **asdict(self.config)})
 
     def save_weights(self, tensors: Mapping[str, NDArray[Any]], name: str = WEIGHTS) -> None:
-        for derived in (INT8_WEIGHTS, PREVIEW) if name == WEIGHTS else ():
+        for derived in (INT8_WEIGHTS, PREVIEW, CALIBRATION) if name == WEIGHTS else ():
             (self.path / derived).unlink(missing_ok=True)
         contiguous = {key: np.asarray(tensor, order="C") for key, tensor in tensors.items()}
         with atomic.atomic_file(self.path / name) as scratch:

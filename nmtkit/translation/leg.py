@@ -9,6 +9,7 @@ from nmtkit.inputs import settings
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.passage import Passage
+from nmtkit.translation.confidence import DOUBT, DOUBTED_BELOW, Calibration, confidence
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt
 from nmtkit.translation.guard.guard import Guard
@@ -48,6 +49,10 @@ class Leg:
     def _alphabet(self) -> Alphabet:
         return Alphabet(self.model.folder)
 
+    @cached_property
+    def _calibration(self) -> tuple[float, ...] | None:
+        return Calibration.load(self.model.folder).weights.get(f"{self.reader.source_lang}-{self.reader.target_lang}")
+
     def _begin(
         self, guard: Guard | RawGuard, sources: Sequence[Passage], numbers: Sequence[int]
     ) -> Iterator[Translation]:
@@ -65,10 +70,11 @@ class Leg:
             searcher.only_waits,
         )
         return (
-            self._result(source, line, _joined(line, outcomes)) for source, line in zip(sources, lines, strict=True)
+            self._result(source, line, _joined(line, outcomes), searcher.options.is_raw)
+            for source, line in zip(sources, lines, strict=True)
         )
 
-    def _result(self, source: Passage, line: Line, outcome: Outcome) -> Translation:
+    def _result(self, source: Passage, line: Line, outcome: Outcome, is_raw: bool) -> Translation:
         passages = [line.marked.with_text(text).expanded_from(len(source.marks)) for text in outcome.texts]
         nbest = [
             self.writer.alternative(
@@ -78,15 +84,11 @@ class Leg:
         ]
         best = [(segment, found[0]) for segment, found in outcome.searches]
         languages = self.reader.source_lang, self.reader.written_lang
-        return Translation(
-            source.render(),
-            nbest,
-            *languages,
-            self.model.name,
-            passages[0],
-            best,
-            list(dict.fromkeys(outcome.warnings)),
-        )
+        weights, warnings = self._calibration, list(dict.fromkeys(outcome.warnings))
+        trust = min([confidence(segment, found, weights) for segment, found in best], default=1.0)
+        if weights and trust < DOUBTED_BELOW and not (warnings or is_raw):
+            warnings.append(DOUBT)
+        return Translation(source.render(), nbest, *languages, self.model.name, passages[0], best, warnings, trust)
 
 
 def _first_attempts(guard: Guard | RawGuard, line: Line, identity: tuple[int, ...]) -> list[Attempt]:

@@ -39,6 +39,7 @@ def through_english(into: Leg, out_of: Leg, *, options: dict[str, Any]) -> Begin
                 source_lang=earlier.source_lang,
                 model=f"{earlier.model},{last.model}",
                 passage=last.passage.expanded_from(len(source.marks)),
+                confidence=min(earlier.confidence, last.confidence),
                 warnings=list(dict.fromkeys(earlier.warnings + last.warnings)),
             )
 

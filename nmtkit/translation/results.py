@@ -1,6 +1,5 @@
 """What a `Translator` returns."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -38,6 +37,8 @@ class Translation:
     sentences: Sequence[tuple[Segment, Hypothesis]] = field(default=(), repr=False)
     warnings: list[str] = field(default_factory=list)
     """Reasons to doubt the translation."""
+    confidence: float = 1.0
+    """From 0 to 1: that of its weakest sentence."""
 
     @property
     def text(self) -> str:
@@ -46,12 +47,6 @@ class Translation:
     @property
     def score(self) -> float:
         return self.nbest[0].score
-
-    @property
-    def confidence(self) -> float:
-        """From 0 to 1: the geometric mean of its tokens' probabilities."""
-        log_probs = self.nbest[0].log_probs
-        return math.exp(sum(log_probs) / len(log_probs)) if log_probs else 1.0
 
 
 @dataclass(frozen=True)

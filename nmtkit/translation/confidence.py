@@ -1,0 +1,44 @@
+"""How far to trust a translation, judged from the model's own probabilities."""
+
+import math
+from dataclasses import dataclass, field
+
+from nmtkit import files
+from nmtkit.errors import NmtkitError, UsageError
+from nmtkit.inputs import settings
+from nmtkit.search.base import Hypothesis
+from nmtkit.store.folder import CALIBRATION, ModelFolder
+from nmtkit.translation.segments import Segment
+
+FORMAT = 1
+DOUBTED_BELOW = 0.65  # far more than the worst fifth is wrong
+DOUBT = "the model is unsure, and the translation is probably wrong"
+
+
+@dataclass(frozen=True)
+class Calibration:
+    weights: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    """For each direction, such as `en-fr`: a logistic regression on `features`."""
+
+    @classmethod
+    def load(cls, folder: ModelFolder) -> "Calibration":
+        if not (path := folder.path / CALIBRATION).exists():
+            return cls()
+        try:
+            return settings.create(cls, files.read_versioned(path, FORMAT))
+        except UsageError as error:
+            raise NmtkitError(f"{path}: {error}") from error
+
+
+def features(segment: Segment, hypothesis: Hypothesis) -> tuple[float, ...]:
+    """A wrong translation is unlikely on the whole, or too short for its source."""
+    length = len(hypothesis.log_probs)
+    return 1.0, sum(hypothesis.log_probs) / length, math.log(length / len(segment.tokens))
+
+
+def confidence(segment: Segment, hypothesis: Hypothesis, weights: tuple[float, ...] | None) -> float:
+    """With weights, the chance that it is not among the worst fifth. Without, its tokens' mean probability."""
+    own = features(segment, hypothesis)
+    if not weights:
+        return math.exp(own[1])
+    return (1 + math.tanh(sum(weight * feature for weight, feature in zip(weights, own, strict=False)) / 2)) / 2
