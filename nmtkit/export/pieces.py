@@ -81,7 +81,8 @@ def _as_rules(normalizer: Normalizer) -> Any:
     lines = [f"{_hexadecimal(old)}\t{_hexadecimal(new)}" for old, new in sorted(rules.items()) if old != new]
     with tempfile.TemporaryDirectory() as scratch:  # to train a model is the one way to have rules compiled
         files.write_lines(table := Path(scratch) / "rules.tsv", lines)
-        model, options = io.BytesIO(), {"model_type": "char", "normalization_rule_tsv": table, "minloglevel": 2}
+        model = io.BytesIO()
+        options: dict[str, Any] = {"model_type": "char", "normalization_rule_tsv": table, "minloglevel": 2}
         sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter("q"), model_writer=model, **options)
     spec = schema.ModelProto.FromString(model.getvalue()).normalizer_spec
     spec.ClearField("normalization_rule_tsv")
