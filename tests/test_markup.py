@@ -65,6 +65,9 @@ puts the dog
 THE TERM
 :   THE MEANING
 
+a) THE FIRST
+#. THE SECOND
+
 *[cpu]: THE PROCESSOR
 
 <div translate="no">

@@ -162,6 +162,7 @@ def test_icu_gets_the_targets_forms_each_as_a_whole_sentence():
 
 def test_an_apostrophe_does_not_quote_the_field_after_it():
     assert through(lambda text: text.replace("the ", "l'"), '["the {item}"]', "json") == '["l’{item}"]'
+    assert through(shouting, """["a '{item}' b"]""", "json") == """["A '{item}' B"]"""
 
 
 def test_a_message_that_is_not_valid_icu_is_left_and_named():
@@ -249,3 +250,7 @@ def test_yaml_builds_no_objects_and_expands_no_aliases():
 def test_a_po_file_is_translated_into_its_own_script():
     draft = FORMATS["po"].read(PO.replace("X-Source-Language: en", "Language: zh_TW"), Request("a.po", "zh"))
     assert draft.target_lang == "zh-TW"
+
+
+def test_messages_in_any_script_are_prose():
+    assert through(lambda _: "a", '["打开", "第1页", "Открыть", "v1.2"]', "json") == '["a", "a", "a", "v1.2"]'

@@ -5,15 +5,15 @@ import logging
 import shutil
 from pathlib import Path
 
-from nmtkit import files
 from nmtkit.files.atomic import atomic_file
 from nmtkit.projects import record
+from nmtkit.projects.outputs import Outputs
 from nmtkit.projects.record import Record
 
 log = logging.getLogger(__name__)
 
 
-def copy(source: Path, output: Path) -> bool:
+def copy(source: Path, output: Path, outputs: Outputs) -> bool:
     """Whether it was written."""
     known, digest = record.read(output), _digest(source)
     present = _digest(output) if output.exists() else None
@@ -25,7 +25,7 @@ def copy(source: Path, output: Path) -> bool:
         with atomic_file(output) as scratch:
             shutil.copy(source, scratch)
     if known != (new := Record(digest, digest)):
-        files.write_bytes(record.path_for(output), str(new).encode())
+        outputs.write(record.path_for(output), str(new).encode())
     return present != digest
 
 

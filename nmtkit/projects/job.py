@@ -14,6 +14,7 @@ from nmtkit.documents.formats import Format
 from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.errors import NmtkitError
 from nmtkit.projects import by_key, by_place, by_wording, record
+from nmtkit.projects.outputs import Outputs
 from nmtkit.projects.plan import Earlier, Outcome, Plan
 from nmtkit.projects.record import Record
 from nmtkit.text.passage import Passage
@@ -42,7 +43,7 @@ class Job:
     def place(self, index: int) -> str:
         return self.plan.draft.place(index)
 
-    def finish(self, translations: Iterable[Done]) -> Outcome:
+    def finish(self, translations: Iterable[Done], outputs: Outputs) -> Outcome:
         outcome, earlier = self.plan.finish(translations), self.earlier
         if earlier and files.read_bytes(self.output, is_output=True) != earlier.content:
             raise NmtkitError(f"{self.output} was changed while it was being translated; run this again")
@@ -50,9 +51,9 @@ class Job:
             self._keep_edited_archive(earlier)
         outcome.record.source, outcome.record.output = self.signature, record.digest(outcome.content)
         if not earlier or outcome.content != earlier.content:
-            files.write_bytes(self.output, outcome.content)
+            outputs.write(self.output, outcome.content)
         if self.is_recorded and not (earlier and outcome.record == earlier.record):
-            files.write_bytes(record.path_for(self.output), str(outcome.record).encode())
+            outputs.write(record.path_for(self.output), str(outcome.record).encode())
         return outcome
 
     def _keep_edited_archive(self, earlier: Earlier) -> None:

@@ -78,7 +78,7 @@ def digest(*contents: bytes) -> str:
 
 
 def read(output: Path) -> Record | None:
-    if not (path := path_for(output)).exists():
+    if not (path := path_for(output)).exists() or not path.stat().st_size:
         return None
     first, *lines = path.read_text("utf-8-sig", "replace").split("\n")
     if not (version := re.fullmatch(r"nmtkit record (\d{1,9})", first)):

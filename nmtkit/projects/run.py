@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from nmtkit.documents.translating import Paths, as_list
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.host import progress
 from nmtkit.projects import sources
+from nmtkit.projects.outputs import Outputs
 from nmtkit.projects.report import Report
 from nmtkit.projects.sweep import Sweep
 from nmtkit.translation.translator import Translator
@@ -53,16 +55,14 @@ def translate_files(
         _refuse_bad_output(path, is_folder, [*memories, *(inputs if is_folder or not update else ())])
         settings = repr((target, input_format, list(columns), encoding, files.digest(filter(Path.is_file, memories))))
         documents = own.documents(memory=memory, **options)
-        sweep = Sweep(
-            documents, request, forced, settings, report, update or is_several, is_several, path if is_folder else None
-        )
-        found = sources.sources(inputs, path, is_folder, skipped)
-        if is_several and progress.wanted():
-            total = sum(1 for _ in sources.sources(inputs, path, is_folder, skipped))
-            with progress.bar(total=total, desc=target, unit=" files", delay=1) as bar:
-                sweep.run(found, bar.update)
-        else:
-            sweep.run(found)
+        found = partial(sources.sources, inputs, path, is_folder, skipped)
+        with Outputs(path if is_folder else None) as place:
+            sweep = Sweep(documents, request, forced, settings, report, update or is_several, is_several, place)
+            if is_several and progress.wanted():
+                with progress.bar(total=sum(1 for _ in found()), desc=target, unit=" files", delay=1) as bar:
+                    sweep.run(found(), bar.update)
+            else:
+                sweep.run(found())
     return report
 
 

@@ -14,7 +14,7 @@ from nmtkit.documents.base import Document, Request
 from nmtkit.documents.draft import normalised
 from nmtkit.documents.formats import Format
 from nmtkit.documents.languages import is_tag
-from nmtkit.errors import UsageError
+from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.inputs import limits
 from nmtkit.projects import record
 from nmtkit.text.chinese import han_share
@@ -57,6 +57,13 @@ def refuse_clashes(paths: Sequence[Path]) -> None:
     ]
     if clash := next((name for name, count in Counter(path.name for path in names).items() if count > 1), None):
         raise UsageError(f"two of the paths would both be written to {clash}; translate the folder that holds them")
+
+
+def refuse_escape(source: Source) -> None:
+    """A folder may come from anyone, and its links may lead anywhere."""
+    path, root = source.path, source.root
+    if root and (not path.is_file() or (path.is_symlink() and not path.resolve().is_relative_to(root.resolve()))):
+        raise NmtkitError(f"{path} is left out, as it is not a file within {root}")
 
 
 def _walk(root: Path, skipped: set[Path], skips_translations: bool) -> Iterator[Path]:

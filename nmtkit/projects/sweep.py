@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from nmtkit import files
 from nmtkit.documents import formats
@@ -15,6 +14,7 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.host import progress
 from nmtkit.projects import copying, record, sources
 from nmtkit.projects.job import Job, plan_for
+from nmtkit.projects.outputs import Outputs
 from nmtkit.projects.plan import Earlier, Outcome
 from nmtkit.projects.record import Record, State
 from nmtkit.projects.report import Report
@@ -33,15 +33,14 @@ class Sweep:
     report: Report
     updates: bool
     is_several: bool
-    folder: Path | None
-    """Of the outputs, beyond which nothing is written."""
+    outputs: Outputs
 
     def run(self, found: Iterable[Source], on_file: Callable[[], object] = lambda: None) -> None:
         for job, translations in self.translator.translate(self._jobs(found, on_file)):
             with self._reporting(UsageError):
                 if not self.is_several and progress.wanted():
                     translations = iter(progress.bar(translations, total=len(job.passages), unit=" passages", delay=1))
-                self._count(job, job.finish(translations))
+                self._count(job, job.finish(translations, self.outputs))
             on_file()
 
     def _jobs(self, found: Iterable[Source], on_file: Callable[[], object]) -> Iterator[Job]:
@@ -67,18 +66,19 @@ class Sweep:
 
     def _job(self, source: Source) -> Job | None:
         path, output = source.path, source.output
-        self._refuse_escapes(source)
+        sources.refuse_escape(source)
+        self.outputs.refuse_escape(output)
         is_in_place = output.exists() and path.exists() and output.samefile(path)
         if not (kind := self._format_of(source)) or (is_in_place and source.root and kind.finds != "beside"):
-            self.report.copied += not is_in_place and copying.copy(path, output)
+            self.report.copied += not is_in_place and copying.copy(path, output, self.outputs)
             return None
         if is_in_place and kind.finds != "beside":
             raise UsageError(f"only PO and XLIFF can be updated in place; name another output for {path} with -o")
         content = files.read_bytes(path, is_output=is_in_place)
         signature = record.digest(content, self.settings.encode())
-        known = record.read(output) if self.updates and not is_in_place else None
         earlier = None
-        if self.updates and output.exists():
+        if self.updates and output.exists() and output.stat().st_size:  # a power cut can leave a new file empty
+            known = None if is_in_place else record.read(output)
             earlier = Earlier(files.read_bytes(output, is_output=True), known or Record())
             if self._is_left(source, kind, signature, earlier):
                 return None
@@ -88,14 +88,6 @@ class Sweep:
         return Job(
             output, kind, plan_for(content, kind, request, earlier, self.translator), signature, earlier, is_recorded
         )
-
-    def _refuse_escapes(self, source: Source) -> None:
-        """A folder may come from anyone, and its links may lead anywhere."""
-        if source.root and not (source.path.resolve().is_relative_to(source.root.resolve()) and source.path.is_file()):
-            raise NmtkitError(f"{source.path} is left out, as it is not a file within {source.root}")
-        for path in (source.output, record.path_for(source.output)) if self.folder else ():
-            if self.folder and not path.resolve().is_relative_to(self.folder.resolve()):
-                raise NmtkitError(f"{path} is not written, as a link takes it out of {self.folder}")
 
     def _format_of(self, source: Source) -> Format | None:
         has_columns = bool(self.request.columns)

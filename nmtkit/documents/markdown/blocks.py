@@ -13,7 +13,7 @@ from nmtkit.documents.base import Document, Unit
 from nmtkit.documents.html import attributes
 from nmtkit.documents.markdown import front_matter
 from nmtkit.documents.markdown.anchors import Anchors
-from nmtkit.documents.markdown.inline import Inline, outside_blocks
+from nmtkit.documents.markdown.inline import LIST_MARKER, Inline, outside_blocks
 from nmtkit.documents.markdown.inline_rules import ATTRIBUTES
 from nmtkit.documents.markdown.parser import parser
 from nmtkit.documents.wrapping import wrap
@@ -86,7 +86,7 @@ class _Reader:
             yield self._unit(span[0], span[0] + len(title), self.inline.read(title), self._title, "title")
 
     def text(self, content: str, first: int, tag: str) -> Iterator[Unit]:
-        if skipped := _NOT_PROSE.match(content):
+        if skipped := _NOT_PROSE.match(content) or (tag == "p" and LIST_MARKER.match(content)):
             first, content = first + skipped[0].count("\n"), content[skipped.end() :]
         bare = _OWN_ATTRIBUTES.sub("", content) if content.endswith("}") else content
         if not (lines := bare.split("\n"))[0].strip():

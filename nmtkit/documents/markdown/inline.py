@@ -16,6 +16,8 @@ from nmtkit.text import chinese
 from nmtkit.text.passage import MARK, MARKS, Passage
 from nmtkit.text.tags import PassageBuilder, unspaced
 
+LIST_MARKER = re.compile(r"(?:#|[a-z]|[ivx]{2,4})[.)] +|[A-Z](?:\)|\. ) +")
+"""Of Pandoc's and PyMdown's lists, which markdown-it takes for a paragraph's lines."""
 _ASIDES = ("image", "footnote_ref", "html_inline", "emoji", "attributes")
 _HTML_NAMES = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w:.-]*)")
@@ -41,13 +43,14 @@ class Inline:
         tokens = _with_attributes(parser(self.is_mdx).parseInline(content, self.references)[0].children or [])
         for index, token in enumerate(tokens):
             source = token.meta.get("source", "").replace("\n", line_break)
+            following = (each.content for each in tokens[index + 1 : index + 2] if each.type == "text")
             if token.type == "text":
                 builder.prose(token.content, self._escaped(token.content))
+            elif token.type == "softbreak" and (marker := LIST_MARKER.match("".join(following))):
+                builder.add("break", line_break + marker[0])
+                tokens[index + 1].content = tokens[index + 1].content[marker.end() :]
             elif token.type == "softbreak":
-                sides = (
-                    tokens[index - 1].content[-1:],
-                    "".join(each.content[:1] for each in tokens[index + 1 : index + 2]),
-                )
+                sides = tokens[index - 1].content[-1:], "".join(following)[:1]
                 builder.prose(" " if " " in chinese.join([side or "x" for side in sides]) else "")
             elif token.type == "hardbreak":
                 builder.add("break", ("\\" if "\\\n" in content else "  ") + line_break)

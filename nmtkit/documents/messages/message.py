@@ -11,8 +11,8 @@ from nmtkit.text.plurals import Form
 from nmtkit.text.tags import PassageBuilder, mark_tags
 
 _FIELD = (
-    r"(?P<word>\{\{[^{}]*\}\}|[%$]?\{[^{}]*\}|%<\w+>\w|\$t\([^()]*\)|@(?:\.\w+)?:[\w.]*\w|\$[A-Za-z_]\w*\$"
-    r"|(?<![^\s(]):[a-z_]{2,}\b|<\d+/>)|(?P<break> \| )|(?P<aside>[{}|])|(?P<tag><(?P<closes>/?)(?P<number>\d+)>)"
+    r"(?P<word>(?<![\w'])'\{[^{}]*\}'|\{\{[^{}]*\}\}|[%$]?\{[^{}]*\}|%<\w+>\w|\$t\([^()]*\)|@(?:\.\w+)?:[\w.]*\w|\$[A-Za-z_]\w*\$"
+    r"|(?<![^\s(]):[a-z_]{2,}\b|<\d+/>)|(?P<break> ?\| ?)|(?P<aside>[{}])|(?P<tag><(?P<closes>/?)(?P<number>\d+)>)"
 )
 _ARGUMENT = re.compile(r"(?<![{%$])\{[^{}]*\}")
 _LOOK_ALIKES = str.maketrans("{}|", "｛｝｜")  # no escape means the same to every library
@@ -124,7 +124,8 @@ def _branches(
         forms = counting.forms_of(target, is_ordinal=True)
         yield from ((form.name, named.get(form.name, named["other"]), form) for form in forms)
     elif selector.kind == "plural":
-        sources = {"one": named["=1"]} | named if "=1" in named else named  # as Flutter writes its singular
+        is_counted = "=1" in named and count.search(named["=1"].text)  # as Flutter writes its singular
+        sources = {"one": named["=1"]} | named if is_counted else named
         texts = {key: branch.text for key, branch in sources.items()}
         for form in counting.forms_of(target):
             if form.name in named or not form.numbers or any(f"={number}" not in named for number in form.numbers):

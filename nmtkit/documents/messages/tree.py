@@ -9,11 +9,12 @@ from nmtkit.documents.base import Document, Member, Unit
 from nmtkit.documents.languages import is_tag, tag_of
 from nmtkit.documents.messages import counting
 from nmtkit.documents.messages.message import plain_message
+from nmtkit.text.passage import has_prose
 from nmtkit.text.plurals import CATEGORIES, Form
 
 _PLURAL_KEY = re.compile(rf"(|.*_)({'|'.join(CATEGORIES)})")
 _NOT_PROSE = re.compile(
-    r"(?a)true|false|null|(?=[^\s{}]*\Z)(?:.*(?:\w[_.:=@#\\]\w|://).*|[#./~^$@-].*|[a-z]+[A-Z\d/].*|[\d\W].*\d.*)"
+    r"true|false|null|(?=[^\s{}]*\Z)(?:.*(?:\w[_.:=@#\\]\w|://).*|[#./~^$@-].*|[a-z]+[A-Z\d/].*|[\d\W].*\d.*)"
     r"|(?:[^%a-zA-Z]|%[-_^]?[a-zA-Z])*|[\W_]*(?:(?:[yY]{2,4}|M{1,4}|[dD]{1,2}|[hH]{1,2}|mm|ss)[\W_]*){2,}+"
 )
 _WIDEST = 1000  # characters between two entries
@@ -42,7 +43,7 @@ class Entry:
 
 def is_prose(text: str | None) -> bool:
     """Not an address, a name from code or the pattern of a date."""
-    return bool(text) and not _NOT_PROSE.fullmatch(text or "")
+    return bool(text and has_prose(text) and not (text.isascii() and _NOT_PROSE.fullmatch(text)))
 
 
 def units(document: Document, root: Entry) -> Iterator[Unit]:
