@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from hypothesis import strategies as st
 
-from nmtkit.documents.base import Request
 from nmtkit.documents.draft import Done
 from nmtkit.documents.formats import FORMATS
+from nmtkit.documents.request import Request
 from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.text.passage import MARK
 

@@ -65,6 +65,9 @@ puts the dog
 THE TERM
 :   THE MEANING
 
+> [!tip]- THE TITLE
+> THE BODY
+
 a) THE FIRST
 #. THE SECOND
 

@@ -15,8 +15,8 @@ from lxml import etree
 from samples import write
 from scripted import HOSTILE, mutated, shouting, through
 
-from nmtkit.documents.base import Request
 from nmtkit.documents.formats import FORMATS
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError
 
 # Each word in capitals is prose: the source has it in lower case, and a shouting translator restores it.

@@ -304,3 +304,19 @@ def test_a_structured_file_that_cannot_be_read_is_refused_by_name(cli, model, na
     error = cli("translate", put(name, content), "--model", model, code=1).err
     assert (name in error, "docx, pptx, epub" in error) == (True, True)
     assert len(cli("translate", name, "--model", model, "--input-format", "lines").lines) == 1
+
+
+def test_a_list_without_keys_is_updated_by_place():
+    source = put("en.json", json.dumps([CAT, DOG]))
+    put("fr.json", '["Le chat."]')
+    with pytest.raises(NmtkitError, match="no record"):
+        update(source, "fr.json")
+    update(source, "de.json")
+    edit("de.json", shouting(DOG), "Der Hund.")
+    update(put(source, json.dumps([DOG, BALL, CAT])), "de.json")
+    assert json.loads(Path("de.json").read_text()) == ["Der Hund.", shouting(BALL), shouting(CAT)]
+
+
+def test_the_language_at_the_root_of_a_catalogue_stays_its_own():
+    update(put("en.yml", "en:\n  a: open\n  b: quit\n"), put("zh.yml", "zh-CN:\n  a: 打开\n"), target_lang="zh")
+    assert Path("zh.yml").read_text() == "zh-CN:\n  a: 打开\n  b: QUIT\n"

@@ -5,26 +5,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate, islice
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError
 from nmtkit.text.passage import Passage, has_prose
 
 Change = tuple[int, int, str]
 """What to put in place of text[start:end]."""
-
-
-@dataclass(frozen=True)
-class Request:
-    """How a file is to be read."""
-
-    name: str
-    target_lang: str | None = None
-    columns: Sequence[str] = ()
-    encoding: str = "utf-8"
-    output_name: str = ""
-    anchors: Literal["linked", "html", "attribute"] = "linked"
-    """Which headings keep their old anchor: those that the file links to, or all, in one of two spellings."""
 
 
 @dataclass

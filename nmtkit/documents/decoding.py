@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from nmtkit import files
-from nmtkit.documents.base import Document, Request, Unit
+from nmtkit.documents.base import Document, Unit
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError, UsageError
 
 _OPENING = 2048  # characters, within which a declaration counts

@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from nmtkit.documents.base import Change, Document, Request, Unit, splice, worth_writing
+from nmtkit.documents.base import Change, Document, Unit, splice, worth_writing
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 from nmtkit.text.passage import Passage

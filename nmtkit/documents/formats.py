@@ -5,11 +5,11 @@ import re
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError, UsageError, unknown_name
 from nmtkit.inputs import limits
 
 if TYPE_CHECKING:
-    from nmtkit.documents.base import Request
     from nmtkit.documents.draft import Draft
 
 
@@ -40,7 +40,7 @@ class Format(NamedTuple):
         module, _, reader = self.reader.rpartition(".")
         return getattr(importlib.import_module(f"{__package__}.{module}"), name or reader)
 
-    def read(self, content: bytes | str, request: "Request") -> "Draft":
+    def read(self, content: bytes | str, request: Request) -> "Draft":
         from nmtkit.documents.decoding import decode
         from nmtkit.documents.draft import Draft, Part
 

@@ -7,10 +7,10 @@ from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
 from nmtkit.documents import formats
-from nmtkit.documents.base import Request
 from nmtkit.documents.batching import Batches, Begin, J, Translated
 from nmtkit.documents.draft import Done, Draft
 from nmtkit.documents.formats import LANGUAGE, Format
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError
 from nmtkit.files import PathLike
 from nmtkit.text.detection import identify

@@ -7,9 +7,11 @@ from dataclasses import replace
 from itertools import accumulate
 from zlib import crc32
 
-from nmtkit.documents.base import Document, Member, Request, Unit
+from nmtkit.documents.base import Document, Member, Unit
 from nmtkit.documents.draft import Done, Draft, Part, normalised
 from nmtkit.documents.formats import Format
+from nmtkit.documents.languages import is_tag
+from nmtkit.documents.request import Request
 from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.projects.fingerprints import Fingerprints
 from nmtkit.projects.locating import Held
@@ -23,6 +25,8 @@ class Catalogue:
         self.kind, self.name, self.original = kind, name, text
         self.document = Document(normalised(text), Request(name))
         self.root: Member = kind.function("members")(self.document) if self.document.text.strip() else Member("", 0, 0)
+        if len(own := self.root.members) == 1 and own[0].members and is_tag(own[0].key):  # as Rails has it
+            self.root = self.root._replace(members=[own[0]._replace(key="")])
         self.leaves = dict(leaves(self.root))
         self._fingerprints = Fingerprints(self.document.text)
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 
 from nmtkit import files
-from nmtkit.documents.base import Request
 from nmtkit.documents.decoding import decode
-from nmtkit.documents.draft import Done, normalised
+from nmtkit.documents.draft import Done, Draft, normalised
 from nmtkit.documents.formats import Format
+from nmtkit.documents.request import Request
 from nmtkit.documents.translating import DocumentTranslator
 from nmtkit.errors import NmtkitError
 from nmtkit.projects import by_key, by_place, by_wording, record
@@ -20,6 +20,8 @@ from nmtkit.projects.record import Record
 from nmtkit.text.passage import Passage
 
 log = logging.getLogger(__name__)
+
+UNRECORDED = "is left as it is, as there is no record of what in it was edited by hand"
 
 
 @dataclass
@@ -75,9 +77,20 @@ def plan_for(
     draft = translator.read(content, kind, request)
     is_approved = partial(translator.is_approved, target=draft.target_lang)
     if kind.finds == "by key":
-        return by_key.plan(draft, by_key.Catalogue(old_text, kind, about_old.name), known, is_approved)
+        catalogue = by_key.Catalogue(old_text, kind, about_old.name)
+        is_empty = catalogue.root.is_blank or not old_text.strip()
+        if catalogue.leaves or (is_empty and by_key.Catalogue(draft.parts[0].original, kind, request.name).leaves):
+            return by_key.plan(draft, catalogue, known, is_approved)
+        if not (known.source or is_empty):  # a list has no keys
+            raise NmtkitError(f"{about_old.name} {UNRECORDED}")
     existing = kind.read(old, about_old) if earlier and kind.is_archive else None
     if kind.finds == "by wording":
         return by_wording.plan(draft, existing, known, is_approved)
     texts = {part.member: part.document.text for part in existing.parts} if existing else {"": normalised(old_text)}
     return by_place.plan(draft, texts, known, is_approved)
+
+
+def plan_afresh(draft: Draft) -> Plan:
+    """For an output of which no record is kept."""
+    count = sum(bool(unit.passages) for part in draft.parts for unit in part.units)
+    return Plan(draft, lambda translations: Outcome(draft.pack(draft.texts(translations)), Record(), count))

@@ -8,8 +8,8 @@ from typing import Any
 
 from nmtkit import files
 from nmtkit.documents import formats
-from nmtkit.documents.base import Request
 from nmtkit.documents.formats import LANGUAGE
+from nmtkit.documents.request import Request
 from nmtkit.documents.translating import Paths, as_list
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.host import progress

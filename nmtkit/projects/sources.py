@@ -10,10 +10,11 @@ from typing import Literal, NamedTuple
 
 from nmtkit import files
 from nmtkit.documents import formats
-from nmtkit.documents.base import Document, Request
+from nmtkit.documents.base import Document
 from nmtkit.documents.draft import normalised
 from nmtkit.documents.formats import Format
 from nmtkit.documents.languages import is_tag
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.inputs import limits
 from nmtkit.projects import record

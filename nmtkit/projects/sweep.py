@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from nmtkit import files
 from nmtkit.documents import formats
-from nmtkit.documents.base import Request
 from nmtkit.documents.formats import Format
+from nmtkit.documents.request import Request
 from nmtkit.documents.translating import DocumentTranslator, UnusableMemory
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.host import progress
 from nmtkit.projects import copying, record, sources
-from nmtkit.projects.job import Job, plan_for
+from nmtkit.projects.job import UNRECORDED, Job, plan_afresh, plan_for
 from nmtkit.projects.outputs import Outputs
 from nmtkit.projects.plan import Earlier, Outcome
 from nmtkit.projects.record import Record, State
@@ -85,9 +85,11 @@ class Sweep:
         columns = self.request.columns if kind.name in ("csv", "tsv") or not self.is_several else ()
         request = replace(self.request, name=str(path), output_name=str(output), columns=columns)
         is_recorded = not is_in_place and (self.updates or record.path_for(output).exists())
-        return Job(
-            output, kind, plan_for(content, kind, request, earlier, self.translator), signature, earlier, is_recorded
-        )
+        if is_recorded or is_in_place:
+            plan = plan_for(content, kind, request, earlier, self.translator)
+        else:
+            plan = plan_afresh(self.translator.read(content, kind, request))
+        return Job(output, kind, plan, signature, earlier, is_recorded)
 
     def _format_of(self, source: Source) -> Format | None:
         has_columns = bool(self.request.columns)
@@ -102,7 +104,7 @@ class Sweep:
         """Whether an output that exists needs nothing, or may not be touched."""
         known = earlier.record
         if not known.source and earlier.content.strip() and kind.finds in ("by place", "by wording"):
-            cause = f"{source.output} is left as it is, as there is no record of what in it was edited by hand"
+            cause = f"{source.output} {UNRECORDED}"
             if not self.is_several:
                 raise NmtkitError(f"{cause}; move it away to translate it anew")
             log.warning(cause)

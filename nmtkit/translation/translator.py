@@ -4,11 +4,10 @@ import copy
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nmtkit.documents import formats
-from nmtkit.documents.base import Request
-from nmtkit.documents.translating import DocumentTranslator, Paths, Progress, TranslatedDocument, TranslatedFile
+from nmtkit.documents.request import Request
 from nmtkit.errors import UsageError
 from nmtkit.host.hardware import Device
 from nmtkit.inputs import settings
@@ -24,6 +23,9 @@ from nmtkit.translation.leg import Leg
 from nmtkit.translation.results import Attention, PairScore, Translation
 from nmtkit.translation.router import Router
 from nmtkit.translation.scoring import score_pairs
+
+if TYPE_CHECKING:  # translating a line should not wait for these
+    from nmtkit.documents.translating import DocumentTranslator, Paths, Progress, TranslatedDocument, TranslatedFile
 
 
 class Translator:
@@ -74,9 +76,9 @@ class Translator:
         *,
         columns: Sequence[str] = (),
         name: str = "the document",
-        progress: Progress = iter,
+        progress: "Progress" = iter,
         **options: Any,
-    ) -> TranslatedDocument:
+    ) -> "TranslatedDocument":
         """The prose of a document, with all else kept. `columns` are a table's; `name` is for errors."""
         return self.documents(**options).document(text, formats.named(format), Request(name, columns=columns), progress)
 
@@ -88,9 +90,9 @@ class Translator:
         input_format: str | None = None,
         encoding: str = "utf-8",
         columns: Sequence[str] = (),
-        progress: Progress = iter,
+        progress: "Progress" = iter,
         **options: Any,
-    ) -> TranslatedFile:
+    ) -> "TranslatedFile":
         """A file in any format, which its name tells. Nothing is read from disk, or written to it.
 
         `progress` is given the passages as they are done, to pass on; an exception from it stops the work.
@@ -99,8 +101,10 @@ class Translator:
         kind = formats.named(input_format) if input_format else formats.format_of(name, opening, bool(columns))
         return self.documents(**options).file(content, kind, Request(name, None, columns, encoding), progress)
 
-    def documents(self, *, memory: Paths = (), **options: Any) -> DocumentTranslator:
+    def documents(self, *, memory: "Paths" = (), **options: Any) -> "DocumentTranslator":
         """For work on many files, which then share batches. `memory` are corpora of approved translations."""
+        from nmtkit.documents.translating import DocumentTranslator
+
         if settings.create(SearchOptions, options).is_raw:
             raise UsageError("--raw and --replace-unk are for lines, not documents")
         source, asked = self.languages

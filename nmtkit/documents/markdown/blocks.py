@@ -22,7 +22,7 @@ from nmtkit.text.passage import Passage
 from nmtkit.text.tags import OPTS_OUT
 
 _BEFORE_A_LETTER = re.compile(r"(?<=[^\s\\«]) (?=[^\W\d_])")  # anything else could open a block
-_NOT_PROSE = re.compile(r"\[!\w+\]\s*|\[[ xX]\] +")  # an alert's kind, a task's box
+_NOT_PROSE = re.compile(r"\[![\w|-]+\][+-]?\s*|\[[ xX]\] +")  # an alert's kind, a task's box
 _OWN_ATTRIBUTES = re.compile(rf"(?<! ) +\\?(?:{ATTRIBUTES}|\{{/\* *#[\w-]+ *\*/\}})$| ?\{{#[\w-]+\}}$")
 _NARROWEST = 60
 
@@ -88,6 +88,10 @@ class _Reader:
     def text(self, content: str, first: int, tag: str) -> Iterator[Unit]:
         if skipped := _NOT_PROSE.match(content) or (tag == "p" and LIST_MARKER.match(content)):
             first, content = first + skipped[0].count("\n"), content[skipped.end() :]
+            if skipped[0].startswith("[!") and "\n" not in skipped[0] and "\n" in content:  # the alert has a title
+                title, _, content = content.partition("\n")
+                yield from self.text(title, first, tag)
+                first += 1
         bare = _OWN_ATTRIBUTES.sub("", content) if content.endswith("}") else content
         if not (lines := bare.split("\n"))[0].strip():
             return

@@ -8,10 +8,11 @@ from typing import Any
 from markdown_it.token import Token
 
 from nmtkit.documents import templates
-from nmtkit.documents.base import Document, Prose, Request, Unit
+from nmtkit.documents.base import Document, Prose, Unit
 from nmtkit.documents.html import attributes
 from nmtkit.documents.markdown.inline_rules import SHORTCODE
 from nmtkit.documents.markdown.parser import parser
+from nmtkit.documents.request import Request
 from nmtkit.text import chinese
 from nmtkit.text.passage import MARK, MARKS, Passage
 from nmtkit.text.tags import PassageBuilder, unspaced

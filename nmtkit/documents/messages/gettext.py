@@ -11,11 +11,12 @@ from babel.messages.plurals import get_plural
 
 from nmtkit.data.pairs.gettext import parse_catalogue, unescaped
 from nmtkit.documents import paragraphs
-from nmtkit.documents.base import Document, Member, Prose, Request, Unit, splice
+from nmtkit.documents.base import Document, Member, Prose, Unit, splice
 from nmtkit.documents.decoding import declarations
 from nmtkit.documents.languages import chosen_target, locale_of, tag_of
 from nmtkit.documents.messages import counting, icu
 from nmtkit.documents.messages.message import plain_message
+from nmtkit.documents.request import Request
 from nmtkit.errors import UsageError
 from nmtkit.text.languages import language_code
 from nmtkit.text.passage import Passage

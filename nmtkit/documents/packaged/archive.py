@@ -8,9 +8,10 @@ from copy import copy
 from dataclasses import replace
 
 from nmtkit.documents import xml
-from nmtkit.documents.base import Document, Request
+from nmtkit.documents.base import Document
 from nmtkit.documents.decoding import decode
 from nmtkit.documents.draft import Draft, Part, Reader, normalised
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import limits
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from nmtkit.documents import xml
-from nmtkit.documents.base import Document, Request, Unit
+from nmtkit.documents.base import Document, Unit
 from nmtkit.documents.decoding import declarations
 from nmtkit.documents.draft import Draft, Reader
 from nmtkit.documents.html import blocks
 from nmtkit.documents.languages import tag_of
 from nmtkit.documents.packaged.archive import Archive
+from nmtkit.documents.request import Request
 from nmtkit.text.passage import Passage
 
 _ENCRYPTION = "META-INF/encryption.xml"

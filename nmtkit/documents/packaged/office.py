@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from nmtkit.documents import xml
-from nmtkit.documents.base import Document, Request, Unit
+from nmtkit.documents.base import Document, Unit
 from nmtkit.documents.decoding import declarations
 from nmtkit.documents.draft import Draft
 from nmtkit.documents.packaged import runs
 from nmtkit.documents.packaged.archive import Archive
+from nmtkit.documents.request import Request
 
 _WITH_PROSE = re.compile(
     r"(?:(?:document|template)(?:\.macroEnabled\w*)?\.main|header|footer|footnotes|endnotes|comments"

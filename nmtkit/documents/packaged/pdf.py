@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit.documents import paragraphs
-from nmtkit.documents.base import Request
 from nmtkit.documents.draft import Draft, Part
 from nmtkit.documents.markdown import blocks
 from nmtkit.documents.markdown.inline import Inline, outside_blocks
+from nmtkit.documents.request import Request
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.inputs import limits
 from nmtkit.text import chinese

@@ -1,7 +1,6 @@
 """Prints a PDF's lines as JSON. It is a process of its own, since a few bytes of PDF can ask for any memory or time."""
 
 import json
-import resource
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -35,6 +34,8 @@ def lines_of(page: Any) -> Iterator[dict[str, Any]]:
 
 if __name__ == "__main__":
     if sys.platform == "linux":  # macOS refuses this limit
+        import resource
+
         resource.setrlimit(resource.RLIMIT_AS, (int(sys.argv[1]), int(sys.argv[1])))
     try:
         json.dump([list(lines_of(page)) for page in pdfium.PdfDocument(sys.stdin.buffer.read())], sys.stdout)
