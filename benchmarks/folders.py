@@ -1,7 +1,7 @@
 """A folder of 500 Markdown pages against the same text as lines, its memory as the folder grows, and a second run.
 
 The pages are made of Wikipedia's paragraphs, with headings, lists, links, emphasis and code. The lines are their
-passages with the same inline markup, so both runs give the model the same work.
+passages with the same inline markup, so both runs give the model the same work. Plain lines have no markup.
 """
 
 import os
@@ -9,7 +9,7 @@ import random
 import re
 
 import numpy as np
-from harness import NMTKIT, emptied, lines_of, parser_for, print_machine, print_table, run
+from harness import NMTKIT, as_input, emptied, lines_of, parser_for, print_machine, print_table, run
 
 PAGES, PARAGRAPHS = 500, 3
 
@@ -58,8 +58,7 @@ def timed(measure, *arguments):
 def main():
     parser = parser_for(__doc__)
     parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--plain", action="store_true", help="take the markup out of the lines")
-    parser.add_argument("--memory", action="store_true", help="measure memory, on 500 to 8,000 short pages")
+    parser.add_argument("--memory", action="store_true", help="measure memory, on 500 to 4,000 short pages")
     arguments = parser.parse_args()
     work, paragraphs = emptied(arguments.out / "folders"), paragraphs_of(arguments.data)
     command = [*NMTKIT, "translate", "-s", "en", "-t", "fr"]
@@ -70,27 +69,32 @@ def main():
 
     if arguments.memory:
         rows = []
-        for pages in (500, 2000, 8000):
+        for pages in (500, 2000, 4000):
             emptied(work / "out")
             make_site(emptied(work / "docs"), [" ".join(each.split()[:6]) for each in paragraphs], pages, 2)
             rows.append((pages, f"{folder_run('--beam', 1).megabytes:.0f}"))
         print_table(["Pages", "Peak MB"], rows)
         return
     passages = make_site(work / "docs", paragraphs, PAGES, PARAGRAPHS)
-    lines = "\n".join(passages) + "\n"
-    (work / "lines.txt").write_text(re.sub(r"\]\(index.md\)|[\[*`]", "", lines) if arguments.plain else lines)
-    runs = {"lines": [], "folder": [], "second run": []}
+    (work / "lines.txt").write_text(text := as_input(passages))
+    (work / "plain lines.txt").write_text(re.sub(r"\]\(index.md\)|[\[*`]", "", text))
+    runs = {"plain lines": [], "lines": [], "folder": [], "second run": []}
     for number in range(arguments.rounds):
-        runs["lines"].append(timed(run, *command, work / "lines.txt", "-o", work / "lines.fr"))
+        for name in ("plain lines", "lines"):
+            runs[name].append(timed(run, *command, work / f"{name}.txt", "-o", work / "lines.fr"))
         emptied(work / "out")
         runs["folder"].append(timed(folder_run))
         page = work / f"docs/5/{250 + number}.md"
         page.write_text(page.read_text().replace(".\n\n", " again.\n\n", 1))
         runs["second run"].append(timed(folder_run))
-    lines, folder, second = best = [np.min(own, axis=0) for own in runs.values()]
+    plain, lines, folder, second = best = [np.min(own, axis=0) for own in runs.values()]
     print(f"{PAGES} pages, {sum(len(each.split()) for each in passages):,} words\n")
     rows = [(name, *own.round(2)) for name, own in zip(runs, best, strict=True)]
-    shares = {"folder's share of bulk speed": lines / folder, "second run's share of the first": second / folder}
+    shares = {
+        "plain lines / folder": plain / folder,
+        "lines / folder": lines / folder,
+        "second / first": second / folder,
+    }
     print_table(["Run", "Seconds", "CPU seconds"], rows + [(name, *own.round(3)) for name, own in shares.items()])
 
 

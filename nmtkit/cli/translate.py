@@ -102,8 +102,8 @@ def command(
         raise UsageError("--text is not valid UTF-8")
     if is_project and ("-" in paths or not (destination or update)):
         raise UsageError("folders, several files or targets, and --update need the files' names, and -o")
-    outputs = [(destination or "").replace(formats.LANGUAGE, own) for own in dict.fromkeys(targets)]
-    safety.name_outputs(*{own for own in outputs if not is_project or (os.path.isfile(own) and not update)})
+    outputs = {(destination or "").replace(formats.LANGUAGE, own) for own in targets}
+    safety.name_outputs(*(filter(os.path.isfile, outputs - set(paths)) if is_project else outputs))
     plots.name_picture(attention_plot)
     translator = Translator(
         model,

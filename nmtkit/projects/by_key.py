@@ -19,6 +19,8 @@ from nmtkit.projects.merging import Key, Merger, leaves
 from nmtkit.projects.plan import IsApproved, Outcome, Plan, is_reusable, state_of
 from nmtkit.projects.record import Entry, Record, State
 
+_PO_HEADER = ("\4",)  # no context, and an empty msgid
+
 
 class Catalogue:
     def __init__(self, text: str, kind: Format, name: str) -> None:
@@ -77,7 +79,7 @@ def plan_beside(source: Catalogue, existing: Catalogue, record: Record, translat
         (part,), (text,) = draft.parts, draft.texts(translations)
         filled = {key for unit, key in zip(part.units, _owners(part.units, None, merged), strict=True) if unit.passages}
         update.states = {key: state for key, state in update.states.items() if key not in filled}
-        kept = sum(state != State.STALE and key != ("\4",) for key, state in update.states.items())
+        kept = sum(state != State.STALE and key != _PO_HEADER for key, state in update.states.items())
         return update.outcome(text, len(filled), kept)
 
     return Plan(draft, finish)
@@ -92,13 +94,12 @@ class _Update:
         self._dropped: set[Key] = set()
         for key, member in existing.leaves.items():
             now, own = source.source_of(key) if key in source.leaves else 0, existing.fingerprint_of(key)
-            entry = known.get(
-                _note(key), Entry(now if member.source is None else existing.source_of(key), 0, own, "", State.EDITED)
-            )
+            then = now if member.source is None else existing.source_of(key)
+            entry = known.get(_note(key)) or Entry(then, 0, own, state=State.EDITED)
             held = Held(entry, existing.text_of(key), entry.fingerprint != own)
-            if key not in source.leaves:
-                self._dropped.update([] if held.is_by_hand else [key])
-            elif not member.is_blank and is_reusable(held, now, key in approved):
+            if key not in source.leaves and not held.is_by_hand:
+                self._dropped.add(key)
+            elif key in source.leaves and not member.is_blank and is_reusable(held, now, key in approved):
                 self.states[key] = state_of(held, now)
 
     def merged(self, new: Catalogue) -> str:
@@ -114,17 +115,9 @@ class _Update:
     def outcome(self, text: str, translated: int, kept: int) -> Outcome:
         result = Catalogue(text, self._existing.kind, self._existing.name)
         keys = [key for key in result.leaves if key in self._source.leaves]
-        entries = [
-            Entry(
-                self._source.source_of(key),
-                0,
-                result.fingerprint_of(key),
-                _note(key),
-                self.states.get(key, State.MACHINE),
-            )
-            for key in keys
-        ]
-        stale = (key for key in keys if self.states.get(key) == State.STALE)
+        states = {key: self.states.get(key, State.MACHINE) for key in keys}
+        entries = [Entry(self._source.source_of(k), 0, result.fingerprint_of(k), _note(k), states[k]) for k in keys]
+        stale = (key for key in keys if states[key] == State.STALE)
         places = [f"line {result.document.line_at(result.leaves[key].start)}" for key in stale]
         return Outcome(text.encode(), Record(parts={"": entries}), translated, kept, places)
 

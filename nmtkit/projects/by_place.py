@@ -5,7 +5,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from nmtkit.documents.base import Unit
 from nmtkit.documents.draft import Done, Draft, Part
@@ -16,6 +16,7 @@ from nmtkit.projects.plan import IsApproved, Outcome, Plan, is_reusable, state_o
 from nmtkit.projects.record import Entry, Record, State
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
+_NONE = Source(0, "")
 
 
 @dataclass
@@ -52,27 +53,30 @@ def plan(draft: Draft, texts: dict[str, str], record: Record, is_approved: IsApp
 class _Layout:
     def __init__(self, part: Part, held: list[Held], unplaced: list[tuple[int, str]], is_approved: IsApproved) -> None:
         """It takes from `unplaced` the corrections whose sources have come back."""
-        self.part, self._pieces, self.lost = part, _pieces_of(part), list[tuple[int, str]]()
+        self.part, self._pieces = part, _pieces_of(part)
+        self.lost: list[tuple[int, str]] = []
         self._additions: dict[int, list[str]] = defaultdict(list)
-        joints, solids = _without_additions(held, added := defaultdict[int, list[str]](list))
+        if held:
+            self._take_over(*_sorted_out(held), is_approved)
+        for piece in self._pieces[1::2] if unplaced else ():
+            found = next((each for each in unplaced if each[0] == piece.source.fingerprint), None)
+            if found and piece.text is None:
+                piece.text, piece.state = found[1], State.EDITED
+                unplaced.remove(found)
+
+    def _take_over(
+        self, joints: list[Held], solids: list[Held], added: dict[int, list[str]], is_approved: IsApproved
+    ) -> None:
         pairs = match(solids, [piece.source for piece in self._pieces[1::2]])
         kept = {new: old for new, old in pairs.items() if self._keep(2 * new + 1, solids[old], is_approved)}
-        placed = {
-            old
-            for new, old in kept.items()
-            if kept.get(new - 1, -1 - new) == old - 1 and self._keep_joint(2 * new, joints[old])
-        }
+        adjacent = [(new, old) for new, old in kept.items() if new == old == 0 or kept.get(new - 1) == old - 1]
+        placed = {old for new, old in adjacent if self._keep_joint(2 * new, joints[old])}
         self.lost += [(each.entry.source, each.text) for each in _by_hand(solids, set(kept.values()))]
         self.lost += [(0, each.text) for each in _by_hand(joints, placed)]
         places, place = {old: 2 * new + 1 for new, old in pairs.items()}, -1
         for old in range(-1, len(solids)):  # after the same passage as before, or the last that is still there
             place = places.get(old, place)
-            self._additions[place] += added[old]
-        for piece in self._pieces[1::2] if unplaced else ():
-            found = next((each for each in unplaced if each[0] == piece.source.fingerprint != 0), None)
-            if found and piece.text is None:
-                piece.text, piece.state = found[1], State.EDITED
-                unplaced.remove(found)
+            self._additions[place] += added.get(old, [])
 
     @property
     def wanted(self) -> list[Unit]:
@@ -86,24 +90,27 @@ class _Layout:
         """`written` is for the units that were wanted."""
         remaining, pieces = iter(written), self._added_at(-1, 0)
         for index, piece in enumerate(self._pieces):
-            outcome.kept += bool(piece.source.sketch) and piece.text is not None and piece.state != State.STALE
-            outcome.translated += bool(piece.source.sketch) and piece.text is None
+            if piece.source.sketch and piece.text is None:
+                outcome.translated += 1
+            elif piece.source.sketch and piece.state != State.STALE:
+                outcome.kept += 1
             text = next(remaining) if piece.unit and piece.text is None else piece.text
-            pieces += [replace(piece, text=self._source_of(piece) if text is None else text)]
-            pieces += self._added_at(index, piece.end)
-        output = Fingerprints("".join(piece.text or "" for piece in pieces))
+            piece.text = self._source_of(piece) if text is None else text
+            pieces += [piece, *self._added_at(index, piece.end)]
+        self._record(pieces, outcome)
+        changed = (piece for piece in pieces if piece.text != self._source_of(piece))
+        return self.part.rewritten((piece.start, piece.end, piece.text or "") for piece in changed)
+
+    def _record(self, pieces: list[_Piece], outcome: Outcome) -> None:
+        output, start = Fingerprints("".join(piece.text or "" for piece in pieces)), 0
         entries = outcome.record.parts[self.part.member] = []
-        for piece, (start, end) in zip(
-            pieces, pairwise(accumulate((len(own.text or "") for own in pieces), initial=0)), strict=True
-        ):
-            entries.append(
-                Entry(piece.source.fingerprint, end - start, output.of(start, end), piece.source.sketch, piece.state)
-            )
+        for piece in pieces:
+            end, (source, sketch) = start + len(piece.text or ""), piece.source
+            entries.append(Entry(source, end - start, output.of(start, end), sketch, piece.state))
             if piece.state == State.STALE:
                 line = output.text.count("\n", 0, start) + 1
                 outcome.stale.append(", ".join(filter(None, (self.part.member, f"line {line}"))))
-        changed = (piece for piece in pieces if piece.text != self._source_of(piece))
-        return self.part.rewritten((piece.start, piece.end, piece.text or "") for piece in changed)
+            start = end
 
     def _keep(self, index: int, held: Held, is_approved: IsApproved) -> bool:
         piece = self._pieces[index]
@@ -122,24 +129,25 @@ class _Layout:
         return piece.text is not None
 
     def _added_at(self, index: int, at: int) -> list[_Piece]:
-        nothing = Source(0, "")
-        pairs = (((None, State.MACHINE), (text, State.EDITED)) for text in self._additions.get(index, ()))
-        return [_Piece(at, at, nothing, None, text or "", state) for pair in pairs for text, state in pair]
+        pieces = []
+        for text in self._additions.get(index, ()):
+            pieces += [_Piece(at, at, _NONE, text=""), _Piece(at, at, _NONE, text=text, state=State.EDITED)]
+        return pieces
 
     def _source_of(self, piece: _Piece) -> str:
         return self.part.document.text[piece.start : piece.end]
 
 
-def _without_additions(held: list[Held], added: dict[int, list[str]]) -> tuple[list[Held], list[Held]]:
-    """Joints, and what follows each. `added` gets what people added, by the index of what it follows."""
-    joints, solids = list[Held](), list[Held]()
+def _sorted_out(held: list[Held]) -> tuple[list[Held], list[Held], dict[int, list[str]]]:
+    """Joints; the passage or block after each; and what people added, by the index of what it follows."""
+    joints, solids, added = list[Held](), list[Held](), defaultdict[int, list[str]](list)
     for joint, solid in zip(held[::2], held[1::2], strict=False):
         if solid.entry.source == 0 and solid.entry.state == State.EDITED:
             added[len(solids) - 1].append(joint.text + solid.text)
         else:
             joints.append(joint)
             solids.append(solid)
-    return joints, solids
+    return joints, solids, added
 
 
 def _by_hand(held: list[Held], placed: set[int]) -> Iterator[Held]:

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 DIGITS = 10
-_MASK = np.uint64(16**DIGITS - 1)
+_MASK = 16**DIGITS - 1
 _BASE = 0x9E3779B97F4A7C15
+_INVERSE = pow(_BASE, -1, 2**64)
 _MIXERS = np.array([pow(_BASE, power, 2**64) for power in range(3, 11)], np.uint64)
 
 
@@ -16,11 +17,12 @@ class Fingerprints:
     def __init__(self, text: str) -> None:
         self.text = text
         self._codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32).astype(np.uint64)
-        self._inverses = _powers(pow(_BASE, -1, 2**64), len(text) + 1)
-        self._sums = np.r_[np.uint64(0), np.cumsum((self._codes + 1) * _powers(_BASE, len(text)))]
+        self._inverses = _powers(_INVERSE, len(text) + 1)
+        self._sums = np.zeros(len(text) + 1, np.uint64)
+        np.cumsum((self._codes + 1) * _powers(_BASE, len(text)), out=self._sums[1:])
 
     def of(self, start: int, end: int) -> int:
-        return (int(self._sums[end]) - int(self._sums[start])) * int(self._inverses[start]) & int(_MASK)
+        return (self._sums.item(end) - self._sums.item(start)) * self._inverses.item(start) & _MASK
 
     def find(self, fingerprint: int, length: int, start: int, end: int) -> list[int]:
         """Each place between `start` and `end` where such a stretch begins."""
@@ -32,11 +34,11 @@ class Fingerprints:
         """MinHash: the more of their triples of letters two stretches share, the more digits their sketches do."""
         if not spans:
             return []
-        codes = np.r_[self._codes, np.zeros(3, np.uint64)]
+        codes = np.append(self._codes, np.zeros(3, np.uint64))
         triples = codes[:-2] << 42 | codes[1:-1] << 21 | codes[2:]
         triples = triples * _MIXERS[0] >> 29 ^ triples
-        bounds = [at for start, end in spans for at in (start, max(start, end - 2))]
-        digits = np.array([np.minimum.reduceat(triples * mixer, bounds)[::2] >> 32 & 15 for mixer in _MIXERS])
+        bounds = np.array([at for start, end in spans for at in (start, max(start, end - 2))])
+        digits = np.array([np.minimum.reduceat(triples * mixer, bounds) for mixer in _MIXERS])[:, ::2] >> 32 & 15
         return ["".join(f"{digit:x}" for digit in own) for own in digits.T.tolist()]
 
 

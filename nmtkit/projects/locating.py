@@ -39,6 +39,8 @@ class _Stretch(NamedTuple):
 
 def locate(entries: Sequence[Entry], text: str) -> list[Held]:
     """All of the text goes to some piece. Whole paragraphs that were added become new pieces, with no source."""
+    if not (entries or text):
+        return []
     starts, held, end = _Search(entries, text).starts(), list[Held](), 0
     waiting: list[Entry] = []
     for index, entry in enumerate([*entries, Entry(0, 0, 0)]):

@@ -23,6 +23,7 @@ _ASIDES = ("image", "footnote_ref", "html_inline", "emoji", "attributes")
 _HTML_NAMES = {"*": "em", "_": "em", "**": "strong", "__": "strong", "~~": "del"}
 _TAG_NAME = re.compile(r"<(/?)([A-Za-z][\w:.-]*)")
 _MAY_BE_MARKUP = re.compile(r"[\\`*_\[\]<~${}&\n]|:\S|\+\+|==|\^\^")
+_APART = re.compile(r"(?<![^ ])(?:\x01\w(?:[^\x00-\x03]*\w)?\x02|\x03)(?![^ .,])")
 _NEEDS_ESCAPE = re.compile(rf"[\\`*_\[\]<~$]|&(?=#?\w+;)|!$|^\(|\{{|(?={SHORTCODE}):|(?<=\+)\+|(?<==)=|(?<=\^)\^")
 _OPENS_A_BLOCK = re.compile(r"\A(?:(\d{1,9})([.)])(?= |\Z)|([-+=#>:*_`~<$\[|]|(?=///|!!!|\?\?\?|(?:im|ex)port ).))")
 _EVERY_DIALECTS = "\\`*_[]()#+-.!>"  # what a backslash escapes everywhere; other characters need an entity
@@ -71,6 +72,8 @@ class Inline:
     def spelling(self, passage: Passage) -> tuple[Passage, Callable[[str], str]]:
         """The marks and the escapes with which the passage reads back as itself."""
         passage = unspaced(passage)
+        if _is_plainly_itself(passage):
+            return passage, str
         flat = replace(
             passage, marks=[m._replace(literal=re.sub(r"\n[> \t]*", "\n", m.literal)) for m in passage.marks]
         )
@@ -115,6 +118,16 @@ def outside_blocks(passage: Passage, escape: Callable[[str], str]) -> str:
         starts_line = bool(index % 2 and passage[part].kind == "break" and "\n" in text)
         parts.append(text)
     return "".join(parts)
+
+
+def _is_plainly_itself(passage: Passage) -> bool:
+    """Spares parsing the usual case: no sign of markup, and marks only around whole words between spaces."""
+    kinds = {
+        ord(own): {"open": "\1", "close": "\2", "word": "\3"}.get(passage[own].kind, "\0")
+        for own in MARK.findall(passage.text)
+    }
+    rest = _APART.sub("", passage.text.translate(kinds))
+    return not _MAY_BE_MARKUP.search(passage.text) and not re.search("[\0-\3]", rest)
 
 
 def _escape(character: str) -> str:
