@@ -13,7 +13,6 @@ FIREFOX_BYTES = 512 << 20
 """For a model in Firefox's format, unpacked. Mozilla's largest has 60 MB."""
 MARKUP_DEPTH = 2000
 MARKDOWN_DEPTH = 100
-"""Also for reStructuredText."""
 XML_DEPTH = 200
 PARSED_CHARACTERS = 5_000_000
 """For YAML and reStructuredText, whose parsers are slow."""
