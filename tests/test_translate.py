@@ -11,6 +11,7 @@ import pytest
 from samples import as_table, reversal_pairs, sentence_pairs, write
 
 import nmtkit
+from nmtkit.translation.searching import Searcher
 
 SOURCES, TARGETS = zip(*sentence_pairs()[::9], strict=True)
 TEXT = "".join(source + "\n" for source in SOURCES)
@@ -186,3 +187,13 @@ def test_a_calibrated_model_names_the_lines_that_it_doubts(cli, model):
     outcome = cli("translate", *flags, stdin=stdin)
     assert [round(record["confidence"]) for record in outcome.records] == [1, 0]
     assert ("line 1" in outcome.err, "line 2: the model is unsure" in outcome.err) == (False, True)
+
+
+def test_a_repeated_sentence_is_decoded_once(model, monkeypatch):
+    searched, search = [], Searcher.search
+    monkeypatch.setattr(
+        Searcher, "search", lambda self, queries, *rest: searched.extend(queries) or search(self, queries, *rest)
+    )
+    results = nmtkit.Translator(model).translate([f"{SOURCES[0]} {SOURCES[1]}", SOURCES[2], SOURCES[1], SOURCES[0]])
+    assert [result.text for result in results] == [f"{TARGETS[0]} {TARGETS[1]}", TARGETS[2], TARGETS[1], TARGETS[0]]
+    assert sorted(query.text for query in searched) == sorted(SOURCES[:3])

@@ -1,14 +1,14 @@
 """One model in one direction. A line's way through it: split, protect, search, restore, result."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
 from nmtkit.inputs import settings
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.text.glossary import Glossary
-from nmtkit.text.passage import Passage
+from nmtkit.text.passage import MARK, Passage
 from nmtkit.translation.confidence import DOUBT, DOUBTED_BELOW, Calibration, confidence
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt
@@ -62,13 +62,16 @@ class Leg:
             for line, number in zip(lines, numbers, strict=True)
             for each in _first_attempts(guard, line, (number,))
         ]
-        outcomes = self.model.scheduler.run(
-            lambda batch: _translate(guard, [attempts[index] for index in batch]),
-            [1 + len(attempt.text.encode()) // _BYTES_PER_TOKEN for attempt in attempts],
+        keys = [_sameness(attempt, searcher) for attempt in attempts]
+        distinct = list(dict(zip(keys, attempts, strict=True)).values())
+        found = self.model.scheduler.run(
+            lambda batch: _translate(guard, [distinct[index] for index in batch]),
+            [1 + len(attempt.text.encode()) // _BYTES_PER_TOKEN for attempt in distinct],
             searcher.width,
             searcher.options.batch_size,
             searcher.only_waits,
         )
+        outcomes = map(cache(lambda _: next(found)), keys)  # they come in the order of each key's first use
         return (
             self._result(source, line, _joined(line, outcomes), searcher.options.is_raw)
             for source, line in zip(sources, lines, strict=True)
@@ -93,6 +96,13 @@ class Leg:
 
 def _first_attempts(guard: Guard | RawGuard, line: Line, identity: tuple[int, ...]) -> list[Attempt]:
     return [guard.find(sentence.text, line.marked, (*identity, place)) for place, sentence in enumerate(line.sentences)]
+
+
+def _sameness(attempt: Attempt, searcher: Searcher) -> Hashable:
+    """Sentences with one key are decoded once. A search that samples gives each its own."""
+    if not searcher.is_deterministic or (attempt.passage.marks and MARK.search(attempt.text)):
+        return attempt.identity
+    return attempt.text, bool(searcher.options.target_prefix) and not any(attempt.identity[1:])
 
 
 def _joined(line: Line, outcomes: Iterator[Outcome]) -> Outcome:

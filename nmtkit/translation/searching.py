@@ -73,6 +73,10 @@ class Searcher:
         return is_plain_beam and is_native(self.model.decoder) and self.maker.makes_plain_requests
 
     @property
+    def is_deterministic(self) -> bool:
+        return type(self.strategy) in (Beam, Greedy)
+
+    @property
     def chooses_length(self) -> bool:
         return not self.options.min_len and not self.options.max_len
 
