@@ -74,7 +74,9 @@ def test_a_folder_is_converted_once_and_languages_find_the_prefix(cli):
     first = cli(*flags, "-s", "en", "-t", "de", stdin=SOURCE)
     second = cli(*flags, "--source-prefix", "translate English to German: ", stdin=SOURCE)
     assert ("converting" in first.err, "converting" in second.err) == (True, False)
-    assert first.out == second.out != cli(*flags, stdin=SOURCE).out
+    assert (first.records[0]["source_lang"], second.records[0]["source_lang"]) == ("en", None)
+    assert first.out == second.out.replace("null", '"en"', 1)
+    assert first.records[0]["score"] != cli(*flags, stdin=SOURCE).records[0]["score"]
     assert "en-de" in cli(*flags, "-s", "en", "-t", "ja", code=2).err
 
 

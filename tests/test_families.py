@@ -233,9 +233,9 @@ def test_real_opus_mt_files_match_transformers_token_for_token(cli, name, langua
     model = transformers.MarianMTModel(transformers.MarianConfig.from_pretrained(HF, **small)).eval()
     model.save_pretrained(HF)
     translator = nmtkit.Translator(HF, backend="torch", device="cpu")
-    segment, found = translator.translate(line, beam=1, max_len=12, raw=True)[0].sentences[0]
-    tokenizer = transformers.MarianTokenizer.from_pretrained(HF)
-    assert (translator.languages, tokenizer.unk_token_id in segment.tokens) == (languages, False)
+    (result,) = translator.translate(line, beam=1, max_len=12, raw=True)
+    (segment, found), tokenizer = result.sentences[0], transformers.MarianTokenizer.from_pretrained(HF)
+    assert ((result.source_lang, result.target_lang), tokenizer.unk_token_id in segment.tokens) == (languages, False)
     inputs = tokenizer(tag + (segment.text if name == "en-mg" else line), return_tensors="pt")
     assert segment.tokens == inputs.input_ids[0].tolist()
     banned = [[model.config.pad_token_id]]

@@ -13,6 +13,9 @@ from nmtkit.text.detection import Detector, identify
 
 EXPECTED = ["en", "fr", "zh"]
 GERMAN = "Ich habe meinen Schlüssel verloren."
+TMX = """<tmx><body><tu>
+<tuv xml:lang="fr"><seg>minou</seg></tuv><tuv xml:lang="en"><seg>cat</seg></tuv>
+</tu></body></tmx>"""
 
 
 @pytest.fixture(autouse=True)
@@ -120,3 +123,16 @@ def test_a_pipe_is_answered_at_once_in_any_language():
             process.stdin.write(f"{line}\n".encode())
             assert b"student" in process.stdout.readline()
         process.stdin.close()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "text", "term"),
+    [
+        ("g.tsv", "fr\ten\nminou\tcat\n", "I see the cat.", "minou"),
+        ("g.tsv", "en\tzh\nbear cat\t熊猫\n", "我喜欢熊猫。", "bear cat"),
+        ("g.tmx", TMX, "I see the cat.", "minou"),
+        ("g.tmx", TMX, "Je vois le minou dans le jardin.", "cat"),
+    ],
+)
+def test_a_glossary_is_read_from_the_detected_language(cli, name, content, text, term):
+    assert term in cli("translate", "--text", text, "--glossary", write(Path(name), content)).out

@@ -77,6 +77,7 @@ def command(
     from nmtkit.files import plots, safety
     from nmtkit.host import progress
     from nmtkit.inputs import settings
+    from nmtkit.translation.router import GlossaryFile
     from nmtkit.translation.translator import Translator
 
     settings.create(SearchOptions, options).strategy(default="beam")  # a wrong call should not wait for the model
@@ -114,11 +115,10 @@ def command(
         **runtime,
     )
     if glossary_file:
-        from nmtkit.data.parallel import read_glossary
-
         if other_targets:
             raise UsageError("a glossary is for one target; translate into each in turn")
-        options["glossary"] = read_glossary(glossary_file, (translator.languages[0] or "", target), encoding)
+        files.open_binary(glossary_file).close()  # a missing file is refused before any work
+        options["glossary"] = GlossaryFile(glossary_file, encoding)
     if kind == "lines" and not (is_project or memory):
         lines = files.read_lines(file, encoding) if text is None else re.split("\r?\n", text.removesuffix("\n"))
         results = progress.counted(translator.stream(lines, **options), " lines")

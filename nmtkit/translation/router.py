@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import settings
@@ -19,6 +19,18 @@ from nmtkit.translation.pivoting import through_english
 from nmtkit.translation.results import Alternative, Translation
 
 
+class GlossaryFile(NamedTuple):
+    """As the option `glossary`. Which of its sides holds the terms is known only once the text's language is."""
+
+    path: str
+    encoding: str
+
+
+def search_options(options: dict[str, Any]) -> SearchOptions:
+    is_file = isinstance(options.get("glossary"), GlossaryFile)
+    return settings.create(SearchOptions, options | {"glossary": {}} if is_file else options)
+
+
 class Router:
     """Without a source, each line's is detected. Without a target, the first lines settle it for the whole call."""
 
@@ -26,13 +38,14 @@ class Router:
         self._fleet, self._source, self._asked_target, self._options = fleet, source, target, options
         self.target = target
         self._routes: dict[str | None, Begin] = {}
-        chosen = settings.create(SearchOptions, options)
+        chosen = search_options(options)
         chosen.strategy(default="beam")  # a wrong call should not wait for the first line
         self._detector = None if source else self._new_detector(chosen.is_raw)
         if not self._detector:
             legs = fleet.legs(source, target)
             legs[-1].reader.warn_if_untold()
             self.target = legs[-1].reader.written_lang
+            self._read_glossary(legs[0].reader.source_lang)
             self._route(source)
 
     def begin(self, lines: Sequence[str | Passage], first: int) -> Iterator[Translation]:
@@ -56,12 +69,21 @@ class Router:
         if not self._detector:
             return [self._source] * len(passages)
         languages = self._detector.detect([passage.text for passage in passages])
-        if not self.target and passages:
-            sizes = Counter[str]()
-            for language, passage in zip(languages, passages, strict=True):
-                sizes[language] += len(passage.text.strip().encode())
-            self.target = self._fleet.default_target(max(sizes, key=sizes.__getitem__)) if sizes.total() else None
+        sizes = Counter[str]()
+        for language, passage in zip(languages, passages, strict=True):
+            sizes[language] += len(passage.text.strip().encode())
+        if not self.target and sizes.total():
+            self.target = self._fleet.default_target(sizes.most_common()[0][0])
+        if self.target and (foreign := [own for own, _ in sizes.most_common() if not same_language(own, self.target)]):
+            self._read_glossary(foreign[0])
         return languages
+
+    def _read_glossary(self, source: str | None) -> None:
+        if isinstance(file := self._options.get("glossary"), GlossaryFile):
+            from nmtkit.data.parallel import read_glossary
+
+            terms = read_glossary(file.path, (source or "", self.target or ""), file.encoding)
+            self._options = self._options | {"glossary": terms}
 
     def _new_detector(self, is_raw: bool) -> Detector | None:
         """None where a named model's languages cannot be told, or with `--raw` leave no choice."""

@@ -10,10 +10,9 @@ from nmtkit.documents import formats
 from nmtkit.documents.request import Request
 from nmtkit.errors import UsageError
 from nmtkit.host.hardware import Device
-from nmtkit.inputs import settings
 from nmtkit.runtime import streaming
 from nmtkit.runtime.loading import LoadedModel, Model
-from nmtkit.runtime.options import Backend, Runtime, SearchOptions
+from nmtkit.runtime.options import Backend, Runtime
 from nmtkit.runtime.scheduling import lines_ahead
 from nmtkit.store.folder import ModelFolder
 from nmtkit.text.languages import same_language
@@ -21,7 +20,7 @@ from nmtkit.text.passage import Passage
 from nmtkit.translation.fleet import Fleet
 from nmtkit.translation.leg import Leg
 from nmtkit.translation.results import Attention, PairScore, Translation
-from nmtkit.translation.router import Router
+from nmtkit.translation.router import Router, search_options
 from nmtkit.translation.scoring import score_pairs
 
 if TYPE_CHECKING:  # translating a line should not wait for these
@@ -105,7 +104,7 @@ class Translator:
         """For work on many files, which then share batches. `memory` are corpora of approved translations."""
         from nmtkit.documents.translating import DocumentTranslator
 
-        if settings.create(SearchOptions, options).is_raw:
+        if search_options(options).is_raw:
             raise UsageError("--raw and --replace-unk are for lines, not documents")
         source, asked = self.languages
 
