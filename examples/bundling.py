@@ -21,6 +21,7 @@ def write_bundle(model, destination, data, licence):
     """The trained model, made small enough to ship."""
     trained = ModelFolder.open(model)
     provenance = {**trained.config.provenance, "data": data, "licence": licence}
+    provenance.pop("finetuned_from", None)  # the name of a scratch folder
     bundle = ModelFolder(destination, replace(trained.config, provenance=provenance), trained.vocabularies)
     bundle.save_description()
     bundle.save_weights(quantize_weights(trained.weights()))

@@ -38,7 +38,7 @@ from nmtkit.translation.routes import BUNDLED_TRANSLATORS
         ("-t zh", "cat", "猫"),
         ("", "Thank you", "Merci|Je vous remercie"),
         ("-t zh", "hello", "你好"),
-        ("-t zh", "Thank you", "谢谢你?"),
+        ("-t zh", "Thank you", "谢谢你?|感谢[你您]"),
         ("-t zh", "slowly", "慢慢地?|缓慢地?|慢点"),
         ("-s zh", "你好", "(?i)hello|hi"),
         ("-s zh", "再见", "(?i)(good)?bye|see you"),

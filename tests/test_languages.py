@@ -129,7 +129,7 @@ def test_a_pipe_is_answered_at_once_in_any_language():
     ("name", "content", "text", "term"),
     [
         ("g.tsv", "fr\ten\nminou\tcat\n", "I see the cat.", "minou"),
-        ("g.tsv", "en\tzh\nbear cat\t熊猫\n", "我喜欢熊猫。", "bear cat"),
+        ("g.tsv", "en\tzh\nAiluropoda\t熊猫\n", "我喜欢熊猫。", "Ailuropoda"),
         ("g.tmx", TMX, "I see the cat.", "minou"),
         ("g.tmx", TMX, "Je vois le minou dans le jardin.", "cat"),
     ],

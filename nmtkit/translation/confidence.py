@@ -11,7 +11,8 @@ from nmtkit.store.folder import CALIBRATION, ModelFolder
 from nmtkit.translation.segments import Segment
 
 FORMAT = 1
-DOUBTED_BELOW = 0.65  # far more than the worst fifth is wrong
+_DOUBTED_BELOW = 0.65  # far more than the worst fifth is wrong
+_FEWEST_TOKENS = 5  # with EOS; a lone word is unsure among synonyms that are all right
 DOUBT = "the model is unsure, and the translation is probably wrong"
 
 
@@ -42,3 +43,7 @@ def confidence(segment: Segment, hypothesis: Hypothesis, weights: tuple[float, .
     if not weights:
         return math.exp(own[1])
     return (1 + math.tanh(sum(weight * feature for weight, feature in zip(weights, own, strict=False)) / 2)) / 2
+
+
+def is_doubted(segment: Segment, hypothesis: Hypothesis, weights: tuple[float, ...]) -> bool:
+    return len(hypothesis.log_probs) >= _FEWEST_TOKENS and confidence(segment, hypothesis, weights) < _DOUBTED_BELOW

@@ -9,7 +9,7 @@ from nmtkit.inputs import settings
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.passage import MARK, Passage
-from nmtkit.translation.confidence import DOUBT, DOUBTED_BELOW, Calibration, confidence
+from nmtkit.translation.confidence import DOUBT, Calibration, confidence, is_doubted
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt
 from nmtkit.translation.guard.guard import Guard
@@ -89,7 +89,7 @@ class Leg:
         languages = self.reader.source_lang, self.reader.written_lang
         weights, warnings = self._calibration, list(dict.fromkeys(outcome.warnings))
         trust = min([confidence(segment, found, weights) for segment, found in best], default=1.0)
-        if weights and trust < DOUBTED_BELOW and not (warnings or is_raw):
+        if weights and not (warnings or is_raw) and any(is_doubted(*each, weights) for each in best):
             warnings.append(DOUBT)
         return Translation(source.render(), nbest, *languages, self.model.name, passages[0], best, warnings, trust)
 

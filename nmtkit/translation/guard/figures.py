@@ -50,6 +50,8 @@ def is_easy(value: Value, languages: Languages) -> bool:
     source, target = _conventions(languages)
     if value.form == "words" and not (source.counts_myriads or target.counts_myriads):
         return True
+    if value.form == "words" and value.unit:
+        return False
     return (value.high or value.number) < {"digits": 10**4, "words": 100}.get(value.form, 0)
 
 
