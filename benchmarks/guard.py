@@ -4,6 +4,7 @@ python benchmarks/guard.py DATA [--locale /usr/share/locale/fr/LC_MESSAGES]
 """
 
 import sys
+import time
 from pathlib import Path
 
 import harness
@@ -16,26 +17,37 @@ from nmtkit.values.kinds import Amount, Code, Date
 from nmtkit.values.reading import find_values
 
 EXPECTED = ["en", "fr", "zh"]
-ROUNDS = 5
+ROUNDS = 6
+TURN = 100  # lines
 SHORT = 40  # characters
 
 
 def cost(data):
-    """The default command against `--raw` with both languages named."""
+    """The default against `--raw` with both languages named. They take short turns, and so meet the same noise."""
     sources, references = zip(*harness.news_pairs(data, "fr"), strict=True)
-    rows = []
-    for name, lines, flags in (
-        ("Beam 5", sources, []),
-        ("Greedy", sources, ["--beam", "1"]),
-        ("One line", ["It cost $5."], []),
-    ):
-        command = [*harness.NMTKIT, "translate", *flags]
-        guarded, raw = harness.race(harness.bulk, lines, ROUNDS, command, [*command, "-s", "en", "-t", "fr", "--raw"])
-        scores = " / ".join(harness.bleu(run.lines, references, "fr") for run in (guarded, raw)) if lines[1:] else ""
+    detecting, rows = Translator(threads=1), []
+    ways = [(detecting, False), (detecting.between("en", "fr"), True)]
+    for beam in (5, 1):
+        seconds, written = [0.0, 0.0], [[], []]
+        for first in range(0, len(sources), TURN):
+            for way, (translator, raw) in enumerate(ways):
+                began = time.process_time()
+                written[way] += [
+                    own.text for own in translator.translate(sources[first : first + TURN], beam=beam, raw=raw)
+                ]
+                seconds[way] += time.process_time() - began
         rows.append(
-            [name, f"{guarded.seconds:.2f} / {raw.seconds:.2f}", f"{guarded.seconds / raw.seconds - 1:+.0%}", scores]
+            [
+                beam,
+                f"{seconds[0] / seconds[1] - 1:+.0%}",
+                " / ".join(harness.bleu(own, references, "fr") for own in written),
+            ]
         )
-    harness.print_table(["", "Seconds, as it is / raw", "Cost", "BLEU"], rows)
+    harness.print_table(["Beam", "Processor time", "BLEU, as it is / raw"], rows)
+    command, raw = [*harness.NMTKIT, "translate"], ["-s", "en", "-t", "fr", "--raw"]
+    for line in ("I am home.", "It cost $5."):
+        guarded, bare = harness.race(harness.bulk, [line], ROUNDS, command, [*command, *raw])
+        print(f"{line!r} takes {guarded.seconds:.2f} s, and {bare.seconds:.2f} s raw")
 
 
 def figures_in(text, language, words="all"):
