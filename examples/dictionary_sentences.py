@@ -126,7 +126,8 @@ def common_glosses(dictionary):
 
 
 def sentences_for(entry, count, carriers, generator):
-    for (before, after), around, ending in generator.choices(carriers[entry.part], k=count):
+    own = carriers[entry.part]
+    for (before, after), around, ending in generator.choices(own, k=count) if own else []:
         if word := inflected(entry.english, ending):
             before = re.sub(r"\b([Aa])n? $", r"\1n " if word[0] in "aeiouAEIO" else r"\1 ", before)
             yield before + word + after, entry.chinese.join(around)
