@@ -16,7 +16,7 @@ from nmtkit.text.chinese import simplified, traditional
 
 sys.path.append(str(Path(__file__).parents[1] / "examples"))
 from calibrating import chrf_scores
-from translator_corpora import OWN, TATOEBA, pairs_of, split
+from translator_corpora import TATOEBA, pairs_of, split, tested_rows
 
 T5 = "google-t5/t5-small"
 SAMPLE_STEP = 4
@@ -39,8 +39,7 @@ def in_other_cases(translator, pairs):
 
 
 def written_pairs(language):
-    rows = (line.split("\t") for line in harness.lines_of(OWN / "test/everyday.tsv"))
-    return [(row[1], row[2 if language == "zh" else 3]) for row in rows]
+    return [(english, chinese if language == "zh" else french) for english, chinese, french in tested_rows()]
 
 
 def quality(data):

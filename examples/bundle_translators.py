@@ -21,7 +21,6 @@ from bundling import training_parser, write_bundle
 from calibrating import calibrate
 from growing import grow
 from translator_corpora import (
-    OWN,
     OWN_WEIGHT,
     STAND_IN_SHARES,
     WEIGHTS,
@@ -30,6 +29,7 @@ from translator_corpora import (
     pairs_of,
     public_corpora,
     stand_ins,
+    tested_rows,
     write_pairs,
 )
 
@@ -62,7 +62,7 @@ def monolingual(data, language):
 
 
 def translated(lines, model, source, target, threads):
-    """The pairs that the model is surest of, and that drew no warning."""
+    """The pairs that the model is surest of."""
     translator = nmtkit.Translator(model, source_lang=source, target_lang=target, threads=threads)
     results = translator.stream(lines, beam=1)
     scored = sorted((-own.confidence, own.source, own.text) for own in results if own.sentences)
@@ -91,8 +91,7 @@ def both_ways(path, language, weight):
 def prepare_round(data, language, out, folder, made):
     public, (own, own_valid) = WorkFolder.open(out / "public"), own_pairs(language)
     valid = [*public.examples("valid"), *own_valid]
-    tests = [line.split("\t")[1:] for line in files.read_lines(OWN / "test/everyday.tsv")]
-    held_out = {loose(text) for row in [*valid, *public.examples("test"), *tests] for text in row}
+    held_out = {loose(text) for row in [*valid, *public.examples("test"), *tested_rows()] for text in row}
 
     def unseen(pairs):
         return (pair for pair in pairs if held_out.isdisjoint(map(loose, pair)))

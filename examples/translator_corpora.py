@@ -81,9 +81,14 @@ def public_corpora(data, language):
     return {path.name.split(".")[0]: pairs_of(path, language) for path in paths} | {"tatoeba": everyday}, withheld
 
 
+def tested_rows():
+    """The test set: English, Chinese and French."""
+    return [line.split("\t")[1:] for line in files.read_lines(OWN / "test/everyday.tsv")]
+
+
 def own_pairs(language):
     """For training and for validation, less any that share a side with the test set."""
-    tested = {loose(text) for line in files.read_lines(OWN / "test/everyday.tsv") for text in line.split("\t")[1:]}
+    tested = {loose(text) for row in tested_rows() for text in row}
     lines = (line for path in sorted(OWN.glob(f"en-{language}/*.tsv")) for line in files.read_lines(path))
     train, valid = [], []
     for pair in (tuple(line.split("\t")) for line in lines):

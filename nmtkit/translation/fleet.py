@@ -33,7 +33,8 @@ class Fleet:
         """A language that is left out is the named model's first, or else as `default_target` has it."""
         if (source, target) not in self._legs:
             with self._loading:
-                self._legs[source, target] = self._new_legs(source, target)
+                if (source, target) not in self._legs:  # another thread may have made them meanwhile
+                    self._legs[source, target] = self._new_legs(source, target)
         return self._legs[source, target]
 
     def pairs(self) -> list[tuple[str, str]]:

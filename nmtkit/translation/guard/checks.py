@@ -35,6 +35,14 @@ class Check(NamedTuple):
     value: Value | None = None
 
 
+class Edit(NamedTuple):
+    """What to write in place of written[start:end]."""
+
+    start: int
+    end: int
+    text: str
+
+
 def find_checks(text: str, glossary: Glossary, languages: Languages) -> list[Check]:
     """Of two that overlap, the first kind here wins."""
     found = [

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from nmtkit.translation.guard.checks import Check, Languages
+from nmtkit.translation.guard.checks import Check, Edit, Languages
 from nmtkit.values.conventions import Conventions, conventions
 from nmtkit.values.dates import find_months
 from nmtkit.values.kinds import DECADE, PERCENT, Amount, Code, Date, Mention, Time, Value
@@ -31,12 +31,6 @@ class Figure(NamedTuple):
     shown: Value
     """The value itself, or its stand-in."""
     is_stand_in: bool
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
 
 
 def is_easy(value: Value, languages: Languages) -> bool:

@@ -73,7 +73,7 @@ class Guard:
             return attempt._replace(was_echoed=True)
         texts, hypotheses = list[str](), list[Hypothesis]()
         for text, hypothesis in zip(written, found.hypotheses, strict=True):
-            inspection = self._inspect(shown, text)
+            inspection = inspect(shown.masked, text, self._languages)
             if (
                 inspection.is_sound
                 and (final := self._finished(shown, text, hypothesis, inspection, runs_on or bool(texts))) is not None
@@ -113,8 +113,8 @@ class Guard:
         """A word in Latin letters may be the same in both languages, or a name, so its echo stands."""
         return self.searcher.reader.target_lang == "en" and all(map(is_han, text))
 
-    def _inspect(self, shown: Shown, text: str) -> Inspection:
-        return inspect(shown.masked, MARK.sub("", text), self._languages)
+    def _inspect_marked(self, masked: masking.Masked, marked: str) -> Inspection:
+        return inspect(masked, MARK.sub("", marked), self._languages)
 
     def _finished(
         self, shown: Shown, written: str, hypothesis: Hypothesis, inspection: Inspection, may_loop: bool
@@ -126,10 +126,10 @@ class Guard:
         text = marked.replace("\ufffd", "")
         if may_loop and self.searcher.chooses_length and symptoms.loops(text, masked.text):
             shorter = symptoms.without_loops(text)
-            text = shorter if self._inspect(shown, shorter).is_sound else text
+            text = shorter if self._inspect_marked(masked, shorter).is_sound else text
         text = shown.casing.restore(text, masked.text, self._languages[1])
         if text != marked:  # its stand-ins may have moved, and what was copied may have changed its case
-            inspection = inspect(replace(masked, checks=[]), MARK.sub("", text), self._languages)
+            inspection = self._inspect_marked(replace(masked, checks=[]), text)
         return unmask(masked, text, inspection.edits) if inspection.is_sound else None
 
     def _with_spans(self, masked: masking.Masked, written: str, hypothesis: Hypothesis) -> str | None:

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 from nmtkit.text import chinese
 from nmtkit.text.passage import MARK
-from nmtkit.translation.guard.checks import Check, Languages
+from nmtkit.translation.guard.checks import Check, Edit, Languages
 from nmtkit.translation.guard.masking import Masked, pattern_of
-
-Edit = tuple[int, int, str]
 
 
 class Inspection(NamedTuple):
@@ -45,7 +43,7 @@ def inspect(masked: Masked, written: str, languages: Languages) -> Inspection:
                 start - (left and written[start - 1 : start] == " "),
                 end + (right and written[end : end + 1] == " "),
             )
-            edits.append((start, end, literal))
+            edits.append(Edit(start, end, literal))
         else:
             edits.append(_fitted(written, start, end, literal))
     return Inspection(sorted(edits), failed)
@@ -89,4 +87,4 @@ def _fitted(written: str, start: int, end: int, text: str) -> Edit:
         end += 1
     elif end == len(written) and written.endswith(".") and not text.endswith("."):
         text += "."
-    return start, end, text[:1].upper() + text[1:] if not start and text.startswith("over ") else text
+    return Edit(start, end, text[:1].upper() + text[1:] if not start and text.startswith("over ") else text)
