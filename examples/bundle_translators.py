@@ -12,7 +12,6 @@ be. A model that had these rounds needs a `--seed` that it has not had. Each rou
 """
 
 import logging
-import random
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -20,6 +19,7 @@ from pathlib import Path
 from bundling import training_parser, write_bundle
 from calibrating import calibrate
 from growing import grow
+from machine_pairs import back_translated, distilled
 from translator_corpora import (
     OWN_WEIGHT,
     STAND_IN_SHARES,
@@ -34,53 +34,35 @@ from translator_corpora import (
 )
 
 import nmtkit
-from nmtkit import files
 from nmtkit.data.overlap import loose
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.runtime.loading import find_model
 from nmtkit.text.vocabulary import Vocabularies
 
-TEACHER = "google-t5/t5-small"
 VOCABULARY = {"fr": 20_000, "zh": 32_000}
-SHAPES = {"fr": {"encoder_layers": 4, "ffn": 512}, "zh": {"encoder_layers": 6, "ffn": 1024}}
-SHAPE = {"width": 256, "heads": 4, "decoder_layers": 2}
+SHAPE = {"width": 256, "heads": 4, "ffn": 1024, "encoder_layers": 6, "decoder_layers": 2}
 TRAINING = {
     "optimizer": "muon", "lr": 0.004, "lr_scheduler": "linear", "warmup_updates": 50, "adam_eps": 1e-5,
     "weight_decay": 0.05, "max_tokens": 8000, "softmax_samples": 1000, "label_smoothing": 0, "dropout": 0,
     "augment": True,
 }  # fmt: skip
 ROUNDS, UPDATES = 4, 6000
-BACK_TRANSLATED = 150_000  # lines of each language in a round
-KEPT_SHARE = 0.7
 STAND_IN_WEIGHT = 1.5
-LONGEST_LINE = 250  # characters
+DISTILLED_IN_EPOCH = 600_000  # pairs, which make about half of it
 
 
-def monolingual(data, language):
-    paths = sorted(data.glob(f"monolingual/{language}-*.gz"))
-    return [line for path in paths for line in files.read_lines(path) if len(line) < LONGEST_LINE]
-
-
-def translated(lines, model, source, target, threads):
-    """The pairs that the model is surest of."""
-    translator = nmtkit.Translator(model, source_lang=source, target_lang=target, threads=threads)
-    results = translator.stream(lines, beam=1)
-    scored = sorted((-own.confidence, own.source, own.text) for own in results if own.sentences)
-    return [(line, text) for _, line, text in scored[: round(KEPT_SHARE * len(scored))]]
-
-
-def machine_made(data, language, model, number, folder, threads):
+def machine_made(arguments, model, number, unseen):
     """Corpora as `preprocess` names them. A model learns to write only what people or its teacher wrote."""
+    data, language, threads = arguments.data, arguments.language, arguments.threads
+    folder = arguments.out / f"round-{number}"
     if language == "fr":
-        if not (path := folder.parent / "distilled.tsv").exists():
-            write_pairs(path, translated(monolingual(data, "en"), TEACHER, "en", "fr", threads))
-        return both_ways(path, language, 1.5)
+        pairs = list(unseen(distilled(data, arguments.out, arguments.lines, threads)))
+        weight = round(DISTILLED_IN_EPOCH / len(pairs), 1)
+        return both_ways(write_pairs(folder / "distilled.tsv", pairs), language, weight)
     corpora = []
-    for written, read in [("en", language), (language, "en")] if number > 1 else []:
-        lines = monolingual(data, written)
-        lines = random.Random(number).sample(lines, min(len(lines), BACK_TRANSLATED))
-        pairs = [pair[::-1] for pair in translated(lines, model, written, read, threads)]
-        corpora.append(f"{write_pairs(folder / f'{read}-{written}.tsv', pairs)}:s={read}:t={written}")
+    for read, written in [(language, "en"), ("en", language)] if number > 1 else []:
+        pairs = back_translated(data, model, read, written, arguments.lines, (arguments.seed or 0) + number, threads)
+        corpora.append(f"{write_pairs(folder / f'{read}-{written}.tsv', unseen(pairs))}:s={read}:t={written}")
     return corpora
 
 
@@ -88,8 +70,9 @@ def both_ways(path, language, weight):
     return [f"{path}:weight={weight}", f"{path}:weight={weight}:swap:s={language}:t=en"]
 
 
-def prepare_round(data, language, out, folder, made):
-    public, (own, own_valid) = WorkFolder.open(out / "public"), own_pairs(language)
+def prepare_round(arguments, model, number):
+    data, language, folder = arguments.data, arguments.language, arguments.out / f"round-{number}"
+    public, (own, own_valid) = WorkFolder.open(arguments.out / "public"), own_pairs(language)
     valid = [*public.examples("valid"), *own_valid]
     held_out = {loose(text) for row in [*valid, *public.examples("test"), *tested_rows()] for text in row}
 
@@ -110,26 +93,33 @@ def prepare_round(data, language, out, folder, made):
         corpora += both_ways(
             write_pairs(folder / f"public-{index}.tsv", unseen(map(itemgetter(0), rows))), language, weight
         )
+    corpora += machine_made(arguments, model, number, unseen)
     nmtkit.preprocess(
-        corpora + made, folder / "work", both_ways(write_pairs(folder / "valid.tsv", valid), language, 1),
+        corpora, folder / "work", both_ways(write_pairs(folder / "valid.tsv", valid), language, 1),
         source_lang="en", target_lang=language, simplify=language == "zh",
     )  # fmt: skip
 
 
 def first_model(start, language, out):
-    if not (out / "public/vocab").exists():
+    parent = start and find_model(start)
+    keeps_vocabulary = parent and len(parent.vocabularies.target) == VOCABULARY[language]
+    if keeps_vocabulary and parent.config.settings | SHAPE == parent.config.settings:
+        return start
+    if not keeps_vocabulary and not (out / "public/vocab").exists():
         nmtkit.build_vocab(out / "public", size=VOCABULARY[language])
-    if not start:
-        nmtkit.train(out / "public", out / "start", set=SHAPE | SHAPES[language], **TRAINING | {"max_update": 1})
-    elif (parent := find_model(start)).config.settings | SHAPES[language] != parent.config.settings:
-        grow(parent, Vocabularies.load(out / "public/vocab"), SHAPES[language], out / "start")
-    return str(out / "start") if (out / "start").exists() else start
+    if parent:
+        vocabularies = parent.vocabularies if keeps_vocabulary else Vocabularies.load(out / "public/vocab")
+        grow(parent, vocabularies, SHAPE, out / "start")
+    else:
+        nmtkit.train(out / "public", out / "start", set=SHAPE, **TRAINING | {"max_update": 1})
+    return str(out / "start")
 
 
 def main():
     parser = training_parser(__doc__, UPDATES)
     parser.add_argument("--rounds", type=int, default=ROUNDS)
     parser.add_argument("--first-round", type=int, default=1, help="2 or more, for a start that can back-translate.")
+    parser.add_argument("--lines", type=int, help="How many of each language a model translates.")
     parser.add_argument("data", type=Path)
     parser.add_argument("language", choices=list(WEIGHTS))
     parser.add_argument("out", type=Path)
@@ -142,7 +132,7 @@ def main():
     for number in range(arguments.first_round, arguments.rounds + 1):
         folder = out / f"round-{number}"
         if not (folder / "work/work.json").exists():
-            prepare_round(data, language, out, folder, machine_made(data, language, model, number, folder, threads))
+            prepare_round(arguments, model, number)
         options = TRAINING | {
             "max_update": arguments.updates,
             "seed": (arguments.seed or 0) + number,

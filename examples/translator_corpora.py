@@ -23,7 +23,7 @@ TATOEBA = {"fr": "tatoeba/fra.txt.gz", "zh": "tatoeba/cmn.txt.gz"}
 # less. Phrases come first, since of two equal pairs the first is kept.
 WEIGHTS = {
     "fr": {
-        "phrases": 24, "tatoeba": 4, "common-words": 12, "europarl": 0.6, "gutenberg-mt": 1, "cataclysm": 1,
+        "phrases": 24, "tatoeba": 4, "common-words": 12, "europarl": 0.35, "gutenberg-mt": 1, "cataclysm": 1,
         "debian-handbook": 1, "aquifer-articles": 0.6, "aquifer-studynotes": 0.6, "canada-law": 0.5,
         "libreoffice-help": 0.4,
     },
