@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from nmtkit import files
 from nmtkit.data.tables import Layout, Table
@@ -25,9 +25,21 @@ _HEADINGS = {
     "tune": "rhythmic tune 词牌 词牌名",
     "first": "first 上联",
     "second": "second 下联",
+    "about": "request 请求",
+    "heads": "acrostic 藏头",
+    "subject": "keyword 关键词",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
 _BREAK = re.compile(r"[，。？！；,.?!;]")
+
+
+class Commission(NamedTuple):
+    """What a poem was written to."""
+
+    about: str
+    heads: str
+    subject: str
+    """The word of the poem that names what it is about."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +51,7 @@ class RawPoem:
     tune: str = ""
     """The tune of a 词, where the file states it."""
     is_couplet: bool = False
+    commission: Commission | None = None
 
 
 def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
@@ -137,7 +150,8 @@ def _from_record(record: Any, dynasty: str, where: str) -> RawPoem:
     )
     if stated:
         dynasty = "tang" if re.search("唐|^t", stated.lower()) else "song" if re.search("宋|^s", stated.lower()) else ""
-    return RawPoem("\n".join(parts), title, author, dynasty, tune, is_couplet)
+    asked = Commission(*(str(fields.get(name) or "").strip() for name in Commission._fields))
+    return RawPoem("\n".join(parts), title, author, dynasty, tune, is_couplet, asked if any(asked[:2]) else None)
 
 
 def _read_plain(lines: Iterable[str], dynasty: str) -> Iterator[RawPoem]:
