@@ -3,7 +3,7 @@
     pip install pingshui-rhyme==0.20 tshet-uinh==0.1.0 pypinyin==0.55.0
     python examples/build_rhyme_books.py POEMS
 
-POEMS is the folder of poet.*.json files, whose regulated poems show which readings are rare.
+POEMS is the folder of poet.*.json files, whose regulated poems show which readings are missing, and which are rare.
 """
 
 import json
@@ -48,7 +48,8 @@ XINYUN = {
     "齐": "i er v", "支": "-i", "姑": "u",
 }  # fmt: skip
 RARE = 0.055  # a reading with less than this share counts only in its own words
-FEWEST_FOR_CHARACTER, FEWEST_FOR_WORD = 20, 8
+STRAY = 0.015  # but the checker allows it elsewhere, if poets do so this often and Mandarin still has it
+FEWEST_FOR_CHARACTER, FEWEST_FOR_WORD, FEWEST_FOR_READING, FEWEST_FOR_SETTLED = 20, 8, 5, 100
 
 
 def credit(*packages):
@@ -65,9 +66,20 @@ def guangyun_readings():
     return readings
 
 
+def group_names(readings):
+    """The Pingshui groups that these readings of the Guangyun became."""
+    merged = {rhyme: names for entry in MERGERS.split() for rhymes, names in [entry.split(":")] for rhyme in rhymes}
+    return {merged[reading.韻]["平上去入".index(reading.聲)] for reading in readings} - {"-"}
+
+
 def modern_rhyme(character):
     pinyin = PINYIN_DICT.get(ord(character), "").split(",")[0]
     return to_finals(pinyin), to_tone3(pinyin).endswith(("3", "4"))
+
+
+def modern_tone(word, place):
+    pinyin = PHRASES_DICT[word][place][0] if word in PHRASES_DICT else PINYIN_DICT.get(ord(word[place]), "")
+    return OBLIQUE if to_tone3(pinyin.split(",")[0]).endswith(("3", "4")) else LEVEL
 
 
 def pingshui_groups(readings):
@@ -87,13 +99,62 @@ def pingshui_groups(readings):
             alike[modern_rhyme(character)][name] += 1
         characters |= set(map(standard, characters)) - listed
     listed = set().union(*(characters for _, characters in groups.values()))
-    merged = {rhyme: names for entry in MERGERS.split() for rhymes, names in [entry.split(":")] for rhyme in rhymes}
     everyday = set(filter(is_everyday, map(chr, range(0x4E00, 0x9FA6))))
     for character in sorted((everyday | set(filter(lambda c: c <= "\u9fa5", readings))) - listed):
-        names = {merged[reading.韻]["平上去入".index(reading.聲)] for reading in readings.get(character, ())} - {"-"}
+        names = group_names(readings.get(character, ()))
         for name in names or [name for name, _ in alike[modern_rhyme(character)].most_common(1)]:
             groups[name][1].add(character)
     return [RhymeGroup(name, tone, "".join(sorted(characters))) for name, (tone, characters) in groups.items()]
+
+
+def rhymes_used(poems, book):
+    """For each character, the groups in which it rhymes with three or more others."""
+    used = defaultdict(Counter)
+    for endings in ([line[-1] for line in lines[1::2]] for lines in poems if len(lines) >= 8):
+        votes = Counter(group for ending in endings for group in book.groups_of(ending))
+        for group in (group for group, n in votes.most_common(1) if n >= len(endings) - 1):
+            for ending in endings:
+                used[ending][group] += 1
+    return used
+
+
+def tones_used(poems, book):
+    """For each character, the tones that second places ask of it, in octaves whose other seven lines keep 粘 and 对."""
+    used = defaultdict(Counter)
+    for seconds in ([line[1] for line in lines] for lines in poems if len(lines) == 8):
+        tones = "".join(map(book.tone_of, seconds))
+        for pattern in ("平仄仄平" * 2, "仄平平仄" * 2):
+            if len(forms.misfits(tones, pattern)) < 2:
+                for character, tone in zip(seconds, pattern, strict=True):
+                    used[character][tone] += 1
+    return used
+
+
+def with_attested(groups, poems, readings):
+    """The table lacks some readings, even 先 in its own group. Poets' use restores them, with the Guangyun's help."""
+    book, added = RhymeBook(groups, {}, {}), defaultdict(set)
+
+    def is_attested(uses, key, share):
+        return uses[key] >= max(FEWEST_FOR_READING, share * uses.total())
+
+    for character, uses in rhymes_used(poems, book).items():
+        old = group_names(readings.get(character, ()))
+        is_oblique = any(not group.is_level for group in book.groups_of(character))
+        for group in uses:  # oblique rhymes are those of ancient verse, which borrows freely from neighbours
+            if is_attested(uses, group, RARE if group.name in old else 0.6) and (group.is_level or not is_oblique):
+                added[character].add(group.name)
+    for character, uses in tones_used(poems, book).items():
+        other = forms.OPPOSITE[book.tone_of(character)]
+        if is_attested(uses, other, RARE):
+            added[character] |= group_names(
+                r for r in readings.get(character, ()) if (r.聲 == "平") == (other == LEVEL)
+            )
+    members = {group.name: set(group.characters) for group in groups}
+    for form in set(added).union(*members.values()):  # a traditional form that read as its standard one still does
+        if book.groups_of(form) == book.groups_of(character := standard(form)):
+            for name in added[character]:
+                members[name].add(form)
+    return [RhymeGroup(group.name, group.tone, "".join(sorted(members[group.name]))) for group in groups]
 
 
 def cilin_groups(pingshui, readings):
@@ -116,11 +177,15 @@ def cilin_groups(pingshui, readings):
     ]
 
 
-def forced_tones(poem, book):
+def regular_poems(folder):
+    for poem in read_poems(folder):
+        lines = verse_lines(standard(poem.text))
+        if len(set(map(len, lines))) == 1 and forms.form_name(len(lines), len(lines[0])):
+            yield lines
+
+
+def forced_tones(lines, book):
     """Where a faultless regulated poem leaves a character of two tones only one: its line, place and tone."""
-    lines = verse_lines(standard(poem.text))
-    if len(set(map(len, lines))) != 1 or not forms.form_name(len(lines), len(lines[0])):
-        return
     tones, readings = list(map(book.tones, lines)), []
     for form in (forms.regulated(scheme, tuple(map(len, lines))) for scheme in forms.SCHEMES):
         pairs = zip(tones, form.lines, strict=True)
@@ -133,10 +198,10 @@ def forced_tones(poem, book):
                 yield line, place, needed.pop()
 
 
-def count_tones(book, folder):
+def count_tones(book, poems):
     characters, words = defaultdict(Counter), defaultdict(Counter)
-    for poem in read_poems(folder):
-        for line, place, tone in forced_tones(poem, book):
+    for lines in poems:
+        for line, place, tone in forced_tones(lines, book):
             characters[line[place]][tone] += 1
             for start in range(max(0, place - 1), min(place + 1, len(line) - 1)):
                 words[line[start : start + 2], place - start][tone] += 1
@@ -157,6 +222,24 @@ def usual_tones(characters, words):
         elif counts[forms.OPPOSITE[usual[word[place]]]] >= max(3, counts.total() / 4):  # the rare reading's own word
             rulings[word][place] = EITHER
     return usual, rulings
+
+
+def doubts(characters, words, usual, rulings, mandarin):
+    """The usual tones that are not the only ones in use, and the words on which poets and Mandarin agree."""
+    strays = Counter({c: characters[c][forms.OPPOSITE[tone]] for c, tone in usual.items()})
+    for (word, place), counts in words.items():
+        if word[place] in usual and rulings.get(word, "？？")[place] == EITHER:
+            strays[word[place]] -= counts[forms.OPPOSITE[usual[word[place]]]]
+    loose = {
+        c for c, n in strays.items() if n >= max(3, STRAY * characters[c].total()) and mandarin.tone_of(c) == EITHER
+    }
+    settled = defaultdict(lambda: ["？", "？"])
+    for (word, place), counts in words.items():
+        if word[place] in loose or word[place] not in usual:
+            tone, fewest = modern_tone(word, place), 3 if word in PHRASES_DICT else FEWEST_FOR_SETTLED
+            if counts[tone] >= max(fewest, (1 - RARE) * counts.total()):
+                settled[word][place] = tone
+    return {"loose": "".join(sorted(loose)), "settled": by_tones(settled)}
 
 
 def xinyun_place(pinyin):
@@ -190,23 +273,31 @@ def xinyun_book(characters):
     return book.groups, {}, rulings
 
 
-def save(name, sources, groups, usual=None, rulings=None):
+def by_tones(rulings):
+    words = defaultdict(list)
+    for word, tones in sorted(rulings.items()):
+        words["".join(tones)].append(word)
+    return {tones: " ".join(own) for tones, own in sorted(words.items()) if tones != "？？"}
+
+
+def save(name, sources, groups, usual=None, rulings=None, **more):
     table = {"sources": sources, "groups": [[group.name, group.tone, group.characters] for group in groups]}
     if rulings is not None:
         table["usual"] = {tone: "".join(sorted(c for c in usual if usual[c] == tone)) for tone in (LEVEL, OBLIQUE)}
-        by_tones = defaultdict(list)
-        for word, tones in sorted(rulings.items()):
-            by_tones["".join(tones)].append(word)
-        table["words"] = {tones: " ".join(words) for tones, words in sorted(by_tones.items()) if tones != "？？"}
-    files.write_json(TABLES / f"{name}.json", table)
+        table["words"] = by_tones(rulings)
+    files.write_json(TABLES / f"{name}.json", table | more)
 
 
 def main(folder):
-    readings = guangyun_readings()
-    groups, sources = pingshui_groups(readings), credit("pingshui-rhyme", "tshet-uinh", "pypinyin")
-    save("pingshui", sources, groups, *usual_tones(*count_tones(RhymeBook(groups, {}, {}), folder)))
+    readings, poems = guangyun_readings(), list(regular_poems(folder))
+    groups = with_attested(pingshui_groups(readings), poems, readings)
+    modern = xinyun_book({c for group in groups for c in group.characters})
+    counts = count_tones(RhymeBook(groups, {}, {}), poems)
+    usual = usual_tones(*counts)
+    sources = credit("pingshui-rhyme", "tshet-uinh", "pypinyin")
+    save("pingshui", sources, groups, *usual, **doubts(*counts, *usual, RhymeBook(*modern)))
     save("cilin", "as in pingshui.json", cilin_groups(groups, readings))
-    save("xinyun", credit("pypinyin"), *xinyun_book({c for group in groups for c in group.characters}))
+    save("xinyun", credit("pypinyin"), *modern)
 
 
 if __name__ == "__main__":

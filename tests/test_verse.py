@@ -27,6 +27,11 @@ def test_tones_are_the_old_ones():
     assert [groups_of(character)[0].name for character in "啼沉迹樽炉堤桮"] == list("齐侵陌元虞齐灰")
 
 
+def test_readings_that_the_source_table_lacks_are_restored():
+    assert [tones_of(character) for character in "先槎着凭憑"] == ["平", "平", "仄", "平仄", "平仄"]
+    assert [group.name for group in rhyme_book().groups if group not in groups_of(group.name)] == []
+
+
 @pytest.mark.parametrize("book", ["pingshui", "cilin", "xinyun"])
 def test_no_common_character_is_missing(book):
     common = (c for c in map(chr, range(0x4E00, 0x9FA6)) if is_everyday(c) and c.encode("gb2312") < b"\xd8")
