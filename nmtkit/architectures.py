@@ -177,6 +177,8 @@ class Architecture:
     """Settings that the trainer fits to the corpus and the budget, unless the user sets them."""
     splits_words: bool = False
     """Whether its own vocabulary is of lower-case words with the punctuation split off."""
+    shares_embeddings: bool = True
+    """Whether one table embeds both languages, where they have one vocabulary."""
 
 
 SEQUENCE_NETWORK = "nmtkit.models.sequence:SequenceModel"
@@ -211,6 +213,14 @@ def _firefox(summary: str, width: int, ffn: int) -> Architecture:
     return replace(_sequence(summary, **FIREFOX_NETWORK, **sizes), vocabulary={"type": "unigram"})
 
 
+def _fairseq(summary: str, width: int, ffn: int, heads: int, **settings: Any) -> Architecture:
+    """As in fairseq, no table of embeddings is shared unless a flag says so."""
+    values = {"width": width, "ffn": ffn, "heads": heads, "encoder_layers": 6, "decoder_layers": 6}
+    network = {"pre_norm": False, "bias": True, "positions": "tensor2tensor", "tie_output": False}
+    own = _sequence(f"fairseq's {summary}", "transformer", "transformer", **values | network | settings)
+    return replace(own, fitted=(), shares_embeddings=False)
+
+
 def _classifier(summary: str, network: str, **settings: Any) -> Architecture:
     values: dict[str, Any] = {"width": 128, "encoder_layers": 1, "dropout": 0.15, **settings}
     path, fitted = f"nmtkit.models.{network}", ("adversarial",) if "adversarial" in values else ()
@@ -231,6 +241,14 @@ BUILT_IN: dict[str, Architecture] = {
     ),
     "firefox-tiny": _firefox("Firefox's smaller student, with an SSRU decoder (Kim et al. 2019)", 256, 1536),
     "firefox-base": _firefox("Firefox's larger student", 512, 2048),
+    "transformer_iwslt_de_en": _fairseq("Transformer for small corpora", 512, 1024, 4),
+    "transformer_wmt_en_de": _fairseq("base Transformer", 512, 2048, 8),
+    "transformer_vaswani_wmt_en_de_big": _fairseq("big Transformer", 1024, 4096, 16, dropout=0.3),
+    "transformer_vaswani_wmt_en_fr_big": _fairseq("big Transformer, with less dropout", 1024, 4096, 16),
+    "transformer_wmt_en_de_big": _fairseq("big one, less its attention dropout", 1024, 4096, 16, dropout=0.3),
+    "transformer_wmt_en_de_big_t2t": _fairseq(
+        "big pre-norm one, less its attention and activation dropout", 1024, 4096, 16, dropout=0.3, pre_norm=True
+    ),
     "rnn": _recurrent("Plain recurrent encoder-decoder, no attention", "rnn", attention="none"),
     "gru": _recurrent("GRU encoder-decoder, no attention", "gru", attention="none", feed_summary=True),
     "lstm": _recurrent("LSTM encoder-decoder, no attention", "lstm", attention="none", feed_summary=True),

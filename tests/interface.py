@@ -37,7 +37,9 @@ def entry(command, parameter):
 
 
 def reference():
-    entries = {name: [entry(command, each) for each in command.params] for name, command in COMMANDS.items()}
+    entries = {
+        name: [entry(command, each) for each in command.params if not each.hidden] for name, command in COMMANDS.items()
+    }
     counts = Counter(line for own in entries.values() for line in own)
     shared = [line for line, count in counts.items() if count > 1 and line.startswith("- `-")]
     lines = [

@@ -15,6 +15,7 @@ from nmtkit.inputs import settings
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.tasks.poetry.fingerprints import LineFingerprints, hash_rows
 from nmtkit.text.options import VocabularyOptions
+from nmtkit.training.fairseq_flags import FairseqFlags
 from nmtkit.training.options import TrainOptions
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -39,7 +40,8 @@ def test_every_flag_is_a_keyword(command, options, others):
         for flag in {*parameter.opts, *parameter.secondary_opts} - set(others.split()):
             if flag.startswith("--"):
                 choices = interface.choices(interface.COMMANDS[command], parameter)
-                assert settings.checked(options, {flag[2:]: samples.get(parameter.name, [*choices, "1"][0])})
+                own = FairseqFlags if parameter.hidden else options
+                assert settings.checked(own, {flag[2:]: samples.get(parameter.name, [*choices, "1"][0])})
 
 
 def test_keywords_mean_what_their_flags_do(work):

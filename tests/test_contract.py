@@ -23,7 +23,8 @@ TARGETS = [[[5, 3], [7, 8, 9, 4, 3]], [[4] * 40 + [3]], [[3], [9, 9, 3], [9, 8, 
 
 
 def named(*families):
-    return [name for name in ARCHITECTURES.names() if ARCHITECTURES[name].family in families]
+    """fairseq's WMT presets are left out: at these sizes they are its IWSLT one."""
+    return [name for name in ARCHITECTURES.names() if ARCHITECTURES[name].family in families and "_wmt_" not in name]
 
 
 WRITERS = [(name, {}) for name in named("translation", "lm")]

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -14,6 +15,7 @@ from pathlib import Path
 import interface
 import pytest
 import samples
+from fairseq_fixtures import FIXTURES
 from samples import write
 from test_download import serve_zip
 
@@ -62,6 +64,7 @@ def run_line(cli, monkeypatch):
     def run(line, shown=None):
         notices = re.findall(NOTICE, shown or "")
         code, piped, said = int("nmtkit: error" in "".join(notices)), "", ""
+        code += "cannot honour" in "".join(notices)  # a wrong call
         for stage in re.sub(r"--max-minutes \d+", "--max-update 2", line).split(" | "):
             if stage.startswith("nmtkit "):
                 outcome = cli(*shlex.split(stage, comments=True)[1:], stdin=piped, code=code)
@@ -102,6 +105,8 @@ def stand_ins(server, monkeypatch):
     monkeypatch.setitem(download.CORPORA, "tang-poems", replace(download.CORPORA["tang-poems"], sources=one_file))
     write(root / "p.json", json.dumps(samples.nonsense_poems(60)))
     write(Path("input.txt"), PLAY)
+    shutil.copytree(FIXTURES / "cfg", ".", dirs_exist_ok=True)
+    Path("merges.txt").rename("codes")
     write(Path("labelled.tsv"), samples.as_table([("text", "label"), *zip(pairs[0], ("en", "fr"), strict=True)]))
     for name, save in HUB_MODELS.items():  # a folder of that name comes before the hub
         save(foreign, Path(name))

@@ -8,6 +8,7 @@ import http.server
 import io
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
@@ -49,6 +50,8 @@ preprocess --task lm --train fra.txt --destdir lm-work
 train lm-work --save-dir lm --max-update 2 --set width=32
 generate -m lm --prompt The --max-len 5
 import classifiers/Bert --save-dir judge
+import fairseq/checkpoint_best.pt --data fairseq/data-bin --bpe-codes fairseq/merges.txt --save-dir imported
+translate -m imported text.txt --max-len 5
 classify -m judge pair.txt
 nli-eval -m judge pairs.jsonl
 """
@@ -92,6 +95,7 @@ def check_answers():
 
 
 def write_inputs():
+    shutil.copytree(Path(__file__).parent / "fixtures/fairseq/cfg", "fairseq", dirs_exist_ok=True)
     write(Path("text.txt"), "The cat sees a ball.\n")
     write(Path("page.md"), "# The cat\n\nIt sees [a ball](ball.md).\n")
     write(Path("page.html"), "<p>I am a <b>student</b>.</p>")

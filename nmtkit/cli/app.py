@@ -57,7 +57,8 @@ def build_app(only: str | None = None) -> typer.Typer:
     )
     for name, module in COMMANDS.items():
         if only not in COMMANDS or name == only:
-            app.command(name, cls=StrictCommand)(with_flags(importlib.import_module(f"nmtkit.cli.{module}").command))
+            own = importlib.import_module(f"nmtkit.cli.{module}")
+            app.command(name, cls=getattr(own, "Command", StrictCommand))(with_flags(own.command))
     return app
 
 

@@ -15,7 +15,9 @@ def command(
     *,
     work: Annotated[str, Argument(help="A folder made by preprocess.")],
     options: Annotated[Given, Flags(VocabularyOptions)],
-    vocab_from: Annotated[str | None, Option(metavar="MODEL", help="Take this model's vocabulary.")] = None,
+    vocab_from: Annotated[
+        str | None, Option(metavar="MODEL", help="Take this model's vocabulary, or this SentencePiece model.")
+    ] = None,
 ) -> None:
     """Learn a work folder's vocabulary.
 

@@ -72,7 +72,7 @@ def _parameter(field: dataclasses.Field[Any], hint: Any) -> inspect.Parameter:
         names = ["--" + field.name.replace("_", "-")]
     is_shown = field.default not in (None, False, "", (), dataclasses.MISSING) and "Default" not in declared["help"]
     explained = f"{declared['help']} Default: {field.default}." if is_shown else declared["help"]
-    option = Option(*names, metavar=declared["metavar"], help=explained)
+    option = Option(*names, metavar=declared["metavar"], help=explained, hidden=not explained)
     kind = list[str] if get_origin(hint) in (tuple, dict) else hint
     annotation = Annotated[kind | None, option]  # type: ignore[valid-type]
     return inspect.Parameter(field.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

@@ -5,12 +5,22 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from nmtkit.cli.flags import Flags, Given
+from nmtkit.data.options import DictionaryOptions
+
 log = logging.getLogger(__name__)
 
 
 def command(
-    name: Annotated[str, Argument(metavar="NAME_OR_FOLDER", help="A model from Hugging Face; NAME@REVISION pins one.")],
+    *,
+    name: Annotated[
+        str, Argument(metavar="MODEL", help="A folder, a fairseq checkpoint, or a Hugging Face NAME or NAME@REVISION.")
+    ],
     save_dir: Annotated[str, Option(metavar="DIR", help="The model folder to write.")],
+    data: Annotated[
+        str | None, Option(metavar="DIR", help="A checkpoint's dictionaries. Default: beside it, or where it says.")
+    ] = None,
+    options: Annotated[Given, Flags(DictionaryOptions)],
 ) -> None:
     """Convert a pretrained translator or classifier into a model folder.
 
@@ -18,5 +28,5 @@ def command(
     """
     from nmtkit.convert.pretrained import import_model
 
-    import_model(name, save_dir)
+    import_model(name, save_dir, data, **options)
     log.info(f"wrote {save_dir}")

@@ -1,18 +1,22 @@
-"""Importing a Hugging Face model, by name or folder, or a folder of Firefox's, into a model folder of our own."""
+"""Importing a Hugging Face model, a folder of Firefox's or a fairseq checkpoint into a model folder of our own."""
 
 import logging
 from dataclasses import replace
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from nmtkit import files
 from nmtkit.convert import bart, bert, marian, t5
-from nmtkit.convert.checkpoints import Checkpoint
+from nmtkit.convert.checkpoints import Checkpoint, Converted
+from nmtkit.convert.fairseq import importing as fairseq
 from nmtkit.convert.firefox import importing, layout
+from nmtkit.data.options import DictionaryOptions
 from nmtkit.engine.calibration import add_preview, stock_sources
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.files import atomic
 from nmtkit.host.hardware import usable_cores
+from nmtkit.inputs import settings
 from nmtkit.store.folder import INT8_WEIGHTS, ModelFolder
 from nmtkit.tensors.quantization import quantize_weights
 
@@ -26,12 +30,21 @@ _FAMILIES = {
 _MISFITS = (KeyError, TypeError, ValueError, RuntimeError, AttributeError, IndexError, UsageError)
 
 
-def import_model(name: files.PathLike, save_dir: files.PathLike) -> ModelFolder:
+def import_model(
+    name: files.PathLike, save_dir: files.PathLike, data: files.PathLike | None = None, **options: Any
+) -> ModelFolder:
+    """`data` and `options`, the fields of `DictionaryOptions`, are for a fairseq checkpoint."""
     destination = Path(save_dir).resolve()
     if not atomic.is_vacant(destination):
         raise NmtkitError(f"{save_dir} is not an empty folder; choose another --save-dir")
-    source, provenance = fetch(str(name))
-    convert(source, destination, provenance)
+    if fairseq.names_checkpoint(path := Path(name)):
+        converted = fairseq.convert(path, Path(data) if data else None, settings.create(DictionaryOptions, options))
+        _save(converted, destination, {"imported_from": path.name})
+    elif data or options:
+        raise UsageError(f"{name} is not a fairseq checkpoint, which is a file, so only --save-dir applies")
+    else:
+        source, provenance = fetch(str(name))
+        convert(source, destination, provenance)
     return ModelFolder.open(destination)
 
 
@@ -58,6 +71,10 @@ def convert(source: Path, destination: Path, provenance: dict[str, str]) -> None
         converted = family.convert(checkpoint, family.read_settings(checkpoint))
     except _MISFITS as error:
         raise NmtkitError(f"{name}: its files do not fit together ({type(error).__name__}: {error})") from error
+    _save(converted, destination, provenance)
+
+
+def _save(converted: Converted, destination: Path, provenance: dict[str, str]) -> None:
     config = replace(converted.config, provenance=provenance | {"licence": "that of the original"})
     with atomic.atomic_folder(destination) as scratch:
         folder, weights = ModelFolder(scratch, config, converted.vocabularies), converted.weights
@@ -66,7 +83,7 @@ def convert(source: Path, destination: Path, provenance: dict[str, str]) -> None
         int8 = {key: t for each in list(weights) for key, t in quantize_weights({each: weights.pop(each)}).items()}
         folder.save_weights(int8, INT8_WEIGHTS)
         del int8
-        _check(scratch, name)
+        _check(scratch, provenance["imported_from"])
         add_preview(folder, stock_sources(folder), usable_cores())
 
 

@@ -16,6 +16,7 @@ from nmtkit.files.reading import (
     read_aligned,
     read_array,
     read_bytes,
+    read_entries,
     read_json,
     read_lines,
     read_text,

@@ -110,6 +110,17 @@ def read_aligned(paths: Iterable[PathLike], encoding: str = "utf-8") -> Iterator
         raise NmtkitError(f"the files differ in their number of lines: {', '.join(sizes)}")
 
 
+def read_entries(path: PathLike) -> Iterator[tuple[int, str]]:
+    """The numbered lines of a list of tokens, less empty ones. Past the first, a BOM or any space may be a token."""
+    if len(content := read_bytes(path)) > limits.FILE_BYTES:
+        raise NmtkitError(f"{display_name(path)}: larger than {limits.FILE_BYTES >> 20} MB")
+    try:
+        lines = re.split("\r?\n", content.decode("utf-8-sig"))
+    except UnicodeError as error:
+        raise NmtkitError(f"{display_name(path)}: not UTF-8 text") from error
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\r"))
+
+
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
     return join_document(read_lines(path, encoding, limits.DOCUMENT_BYTES), path)
 

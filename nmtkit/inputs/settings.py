@@ -26,6 +26,11 @@ def option(default: T, help: str, *flags: str, metavar: str | None = None) -> T:
     return dataclasses.field(default=default, metadata=metadata)
 
 
+def unlisted_option(default: T, metavar: str | None = None) -> T:
+    """One that `--help` leaves out."""
+    return option(default, "", metavar=metavar)
+
+
 def option_like(cls: type, name: str, default: T) -> T:
     """An option that `cls` declares, with another default."""
     return dataclasses.field(default=default, metadata=vars(cls)["__dataclass_fields__"][name].metadata)

@@ -32,28 +32,34 @@ class SplitWriter:
         self._faults: Counter[str] = Counter()
 
     def write(self, examples: Iterator[tuple[Example, float]], count: int, folder: Path) -> Split:
+        chunks = iter(lambda: list(islice(examples, _CHUNK)), [])
+        return self.write_encoded(map(self._encode, chunks), count, folder)
+
+    def write_encoded(self, chunks: Iterator[tuple[Fields, np.ndarray]], count: int, folder: Path) -> Split:
         """Rows go to the `count` shards in turn, which also puts the copies of a weighted example far apart."""
         rows = 0
         with (
             tempfile.TemporaryDirectory(dir=folder) as scratch,
             progress.bar(desc=f"binarizing {self._split}", unit=" examples") as bar,
         ):
-            while chunk := list(islice(examples, _CHUNK)):
-                fields, order = self._encode(chunk)
+            for fields, weights in chunks:
+                order = self._admit(fields, weights)
                 for index in range(count):
                     if len(own := order[(index - rows) % count :: count]):
                         _append(Path(scratch, str(index)), {name: field.take(own) for name, field in fields.items()})
                 rows += len(order)
-                bar.update(len(chunk))
+                bar.update(len(weights))
             for index in range(min(count, rows)):
                 shards.write_shard(shards.shard_path(folder, self._split, index), _gather(Path(scratch, str(index))))
         return self._conclude(min(count, rows))
 
     def _encode(self, chunk: list[tuple[Example, float]]) -> tuple[Fields, np.ndarray]:
-        """The fields, and their rows to write: each as many times as its weight needs, and none that is too long."""
         fields = self._task.encode([example for example, _ in chunk], self._vocabularies, self._split)
+        return fields, np.array([weight for _, weight in chunk], float)
+
+    def _admit(self, fields: Fields, weights: np.ndarray) -> np.ndarray:
+        """The rows to write: each as many times as its weight needs, and none that is too long."""
         fits = np.max([field.lengths for field in fields.values()], axis=0) <= limits.SEQUENCE_TOKENS
-        weights = np.array([weight for _, weight in chunk], float)
         copies = np.ceil(weights).astype(int)
         self._faults["overlong"] += int((~fits).sum())
         for name, field in fields.items():
@@ -61,8 +67,8 @@ class SplitWriter:
             if name not in _NUMBER_FIELDS:
                 self._faults["unknown"] += int((field.tokens == self._vocabularies.source.specials.unk).sum())
         if self._has_chances:
-            fields["chance"] = Ragged(np.ceil(CERTAIN * weights / copies).astype(int), np.arange(len(chunk) + 1))
-        return fields, np.arange(len(chunk)).repeat(copies * fits)
+            fields["chance"] = Ragged(np.ceil(CERTAIN * weights / copies).astype(int), np.arange(len(weights) + 1))
+        return np.arange(len(weights)).repeat(copies * fits)
 
     def _conclude(self, shard_count: int) -> Split:
         tokens = {name: round(counts @ np.arange(len(counts))) for name, counts in self._lengths.items()}

@@ -17,6 +17,7 @@ from nmtkit.inputs import settings
 from nmtkit.preparation import preprocessing
 from nmtkit.preparation.encoding import Encoding
 from nmtkit.runtime.loading import LoadedModel, find_model
+from nmtkit.store.folder import WEIGHTS
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.text.vocabulary import Vocabularies
 
@@ -70,15 +71,26 @@ def _scorer(model: str) -> Callable[[Sequence[Pair], Languages], list[float]]:
 
 
 def build_vocab(work: files.PathLike, vocab_from: files.PathLike | None = None, **options: Any) -> Vocabularies:
-    """Learn a vocabulary, or take a model's. `options` are the fields of `VocabularyOptions`."""
+    """Learn a vocabulary, or take a model's or SentencePiece's. `options` are the fields of `VocabularyOptions`."""
     encoding = Encoding(WorkFolder.open(work), Path(work))
     if vocab_from is None:
         return encoding.learn(settings.update(encoding.task.default_vocabulary, options), chosen=True)
     if options.keys() - {"seed"}:
         raise UsageError("--vocab-from takes a vocabulary as it is, so other options do not apply")
-    vocabularies = find_model(vocab_from).vocabularies
+    vocabularies = _vocabularies_of(vocab_from)
     encoding.adopt(vocabularies, chosen=True)
     return vocabularies
+
+
+def _vocabularies_of(name: files.PathLike) -> Vocabularies:
+    path = Path(name)
+    is_missing = path.suffix in (".model", ".spm") and not path.exists()  # and no name on the hub
+    if is_missing or (path.is_file() and path.name != WEIGHTS):
+        from nmtkit.text.sentencepiece_file import read_sentencepiece
+
+        joined = read_sentencepiece(path)
+        return Vocabularies(joined, joined)
+    return find_model(name).vocabularies
 
 
 def binarize(work: files.PathLike) -> Manifest:

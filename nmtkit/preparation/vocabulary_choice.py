@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmtkit.convert.vectors import WordVectors, read_vectors
+from nmtkit.data.fairseq.data_bin import DataBin
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError
 from nmtkit.inputs import settings
+from nmtkit.preparation.data_bin import adopt_ids
 from nmtkit.preparation.encoding import Encoding
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store.folder import ModelFolder
@@ -43,6 +45,8 @@ class TrainingData(NamedTuple):
 def training_data(work: WorkFolder, needs: Needs) -> TrainingData:
     """Whatever is missing or stale is made first."""
     vectors = None
+    if isinstance(work, DataBin):
+        adopt_ids(work, needs.parent)
     if needs.parent:
         encoding, vocabularies = _for_finetuning(work, needs.parent, needs.augment)
     elif needs.embeddings:

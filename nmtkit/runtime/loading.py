@@ -45,6 +45,8 @@ def _locate(name: str, mirror: str | None) -> Path:
         config = files.read_json(path / CONFIG)
         if not isinstance(config, dict) or "model_type" not in config:
             return path
+    elif path.suffix == ".pt" and not path.is_dir():
+        raise NmtkitError(f"first make a model of the checkpoint: nmtkit import {name} --save-dir DIR")
     elif name in bundled_models():
         return BUNDLED / name
     elif path.exists() and not layout.holds_model(path):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 import sentencepiece
@@ -16,8 +16,13 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.inputs import settings
 from nmtkit.tensors.protocols import Specials, Tokens
 from nmtkit.text import chinese
+from nmtkit.text.bpe import Codes
+from nmtkit.text.dictionary_vocabulary import DictionaryVocabulary
+from nmtkit.text.moses import Moses, MosesVocabulary
 from nmtkit.text.options import SPECIAL_TOKENS
 from nmtkit.text.vocabulary_base import FORMAT, Stored, Vocabulary
+
+T = TypeVar("T")
 
 _CACHED_WORDS, _LONGEST_CACHED = 200_000, 24
 
@@ -88,15 +93,22 @@ class SubwordVocabulary(Vocabulary):
         """No piece spans a space, so each word is encoded once, which is several times faster on a corpus."""
         joined = " \n ".join(texts) + " \n"
         is_plain = joined.count("\n") == len(texts) and "  " not in joined and not joined.startswith(" ")
-        if self._tokens or not is_plain or len(joined) > _LONGEST_CACHED * joined.count(" "):
+        if self._tokens or not (is_plain and self._is_wordwise) or len(joined) > _LONGEST_CACHED * joined.count(" "):
             return super().encode_joined(texts)
         return np.frombuffer(b"".join(map(self._words.__getitem__, joined.split(" "))), np.int32)
 
     def encode_words(self, text: str) -> list[int]:
+        if not self._is_wordwise:
+            return self.encode(text)
         return array("i", b"".join(map(self._words.__getitem__, text.split(" ")))).tolist()
 
     def spell_ids(self, ids: Tokens) -> list[str]:
         return list(map(self._piece, ids))
+
+    @cached_property
+    def _is_wordwise(self) -> bool:
+        """False for a model that marks no space before a text's first word."""
+        return bool(self._pieces.encode("a a") == 2 * self._pieces.encode("a"))
 
     @cached_property
     def _words(self) -> "_WordCache":
@@ -111,7 +123,7 @@ class SubwordVocabulary(Vocabulary):
     def decode(self, ids: Tokens) -> str:
         text = "".join(map(self._piece, ids)).replace("▁", " ")
         if self._tokens:
-            return text.strip()
+            return str(self._pieces.decode(self.spell_ids(ids))) if "<0x" in text else text.strip()
         is_plain = "<" not in text and not text.startswith("  ")  # bytes and specials are spelt <like this>
         return text.removeprefix(" ") if is_plain else str(self._pieces.decode(list(ids)))
 
@@ -139,11 +151,22 @@ class _WordCache(dict[str, bytes]):
 
 
 def _load(folder: Path, name: str) -> Vocabulary:
-    path = folder / f"{name}.vocab.json"
+    vocabulary, rules = _load_tokens(folder, name), folder / f"{name}.moses.json"
+    return MosesVocabulary(vocabulary, _read_record(Moses, rules)) if rules.exists() else vocabulary
+
+
+def _read_record(kind: type[T], path: Path) -> T:
     try:
-        stored = settings.create(Stored, files.read_versioned(path, FORMAT))
+        return settings.create(kind, files.read_versioned(path, FORMAT))
     except UsageError as error:
         raise NmtkitError(f"{path}: {error}") from error
+
+
+def _load_tokens(folder: Path, name: str) -> Vocabulary:
+    stored = _read_record(Stored, folder / f"{name}.vocab.json")
+    if stored.type == "dictionary":
+        codes = folder / f"{name}.codes"
+        return DictionaryVocabulary(stored.tokens, Codes.read(codes) if codes.exists() else None)
     if stored.type == "tokenizer":
         from nmtkit.text.tokenizer_vocabulary import TokenizerVocabulary
 
@@ -161,7 +184,7 @@ def _load(folder: Path, name: str) -> Vocabulary:
     return vocabulary
 
 
-_KINDS = ("vocab.json", "spm", "tokenizer.json")
+_KINDS = ("vocab.json", "spm", "tokenizer.json", "codes", "moses.json")
 VOCABULARY_FILES = [f"{side}.{kind}" for side in ("joined", "source", "target") for kind in _KINDS]
 
 
@@ -175,6 +198,10 @@ class Vocabularies:
     @property
     def joined(self) -> bool:
         return self.source is self.target
+
+    def tokens(self) -> list[list[str]]:
+        """Of each side, by id."""
+        return [side.spell_ids(range(len(side))) for side in (self.source, self.target)]
 
     def save(self, folder: Path) -> None:
         if self.joined:

@@ -18,7 +18,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Stored:
-    type: Literal["subword", "word", "char", "tokenizer"]
+    type: Literal["subword", "word", "char", "tokenizer", "dictionary"]
     specials: Specials
     tokens: tuple[str, ...] = ()
 

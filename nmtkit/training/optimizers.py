@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from nmtkit.models.matmul import batched_matmul
-from nmtkit.training.options import Recipe
+from nmtkit.training.options import Recipe, parse_betas
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)  # Jordan et al. (2024)
 _NEWTON_SCHULZ_STEPS = 4
@@ -20,12 +20,12 @@ _INVERSE_SQRT_FROM = 400  # updates; a shorter warm-up would otherwise start the
 
 def learning_rate(recipe: Recipe, update: int, spent: float) -> float:
     """The rate for an update (from 1), with the share `spent` of the run behind it."""
-    factor = min(1.0, update / max(1, recipe.warmup_updates))
+    factor = warmed = min(1.0, update / max(1, recipe.warmup_updates))
     if recipe.lr_scheduler == "linear":
         factor *= min(1.0, max(0.0, 1 - spent) / _DECAYING_SHARE)
     elif recipe.lr_scheduler == "inverse_sqrt":
         factor *= min(1.0, max(recipe.warmup_updates, _INVERSE_SQRT_FROM) / update) ** 0.5
-    return recipe.lr * factor
+    return recipe.lr * factor + recipe.warmup_init_lr * (1 - warmed)
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
@@ -113,7 +113,7 @@ def build_optimizers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> 
         },
         {"params": vectors, "weight_decay": 0.0},
     ]
-    adam = torch.optim.AdamW(groups, betas=(0.9, 0.98), eps=recipe.adam_eps, fused=True)
+    adam = torch.optim.AdamW(groups, betas=parse_betas(recipe.adam_betas), eps=recipe.adam_eps, fused=True)
     return [adam, Muon(hidden, recipe.weight_decay, dtype)] if hidden else [adam]
 
 

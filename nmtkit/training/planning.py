@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from nmtkit import files, registry
-from nmtkit.architectures import BUILT_IN, SequenceSettings, Sizes
+from nmtkit.architectures import BUILT_IN, Architecture, SequenceSettings, Sizes
 from nmtkit.convert.vectors import WordVectors
+from nmtkit.data.fairseq.data_bin import DataBin
 from nmtkit.data.shards import ShardSet
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.errors import NmtkitError, UsageError
@@ -96,7 +97,7 @@ def plan_run(
     sizes = Sizes(
         len(vocabularies.source),
         len(labels or vocabularies.target),
-        vocabularies.joined,
+        _shares_embeddings(work, vocabularies, architecture, options),
         specials.pad,
         specials.bos,
         paired,
@@ -132,6 +133,15 @@ def plan_run(
         options = replace(options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs())
         log.info(f"no limit was given, so training for {options.max_epoch} epochs")
     return RunPlan(run, options, vocabularies, shards, parent, vectors)
+
+
+def _shares_embeddings(
+    work: WorkFolder, vocabularies: Vocabularies, architecture: Architecture, options: TrainOptions
+) -> bool:
+    has_one = vocabularies.joined or (isinstance(work, DataBin) and work.preparation.has_one_dictionary)
+    if options.share_all_embeddings and not has_one:
+        raise UsageError("--share-all-embeddings needs a joined dictionary; use --share-decoder-input-output-embed")
+    return has_one and (architecture.shares_embeddings or options.share_all_embeddings)
 
 
 def _find_parent(name: str, work: WorkFolder) -> ModelFolder:
@@ -203,7 +213,7 @@ def _inherit(
     if corpus.labels != parent.config.labels and parent.config.arch != "bert":
         raise NmtkitError(f"{parent.path} knows the labels {', '.join(parent.config.labels)}, and the data has others")
     changed = settings.checked(type(parent.config.network_settings), options.set)
-    if fixed := changed.keys() - {"dropout"}:
+    if fixed := {name for name, value in changed.items() if value != parent.config.settings.get(name)} - {"dropout"}:
         raise UsageError(f"fine-tuning can --set only dropout, not {min(fixed)}")
     return replace(
         parent.config,
@@ -250,5 +260,7 @@ def _require_metric(run: Run, shards: ShardSet, options: TrainOptions) -> None:
         raise UsageError(f"the {run.config.task} task cannot be validated by {metric}")
     if options.corpus_share and run.config.task != "translation":
         raise UsageError("--corpus-share is for translation")
+    if options.eval_bleu and (run.config.task != "translation" or "valid" not in shards.manifest.splits):
+        raise UsageError("--eval-bleu is for translation with validation data")
     if "valid" not in shards.manifest.splits and (options.patience or options.best_checkpoint_metric):
         raise UsageError("--patience and --best-checkpoint-metric need validation data, and the work folder has none")

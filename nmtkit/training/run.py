@@ -10,7 +10,10 @@ import torch
 
 from nmtkit import files
 from nmtkit.data.batches import Batcher
+from nmtkit.data.fairseq.data_bin import DataBin, is_data_bin
+from nmtkit.data.options import DictionaryOptions
 from nmtkit.data.workfolder import WorkFolder
+from nmtkit.errors import UsageError
 from nmtkit.host.hardware import usable_cores
 from nmtkit.inputs import settings
 from nmtkit.models.building import count_parameters
@@ -20,6 +23,7 @@ from nmtkit.store.folder import ModelFolder
 from nmtkit.tasks.lookup import task_for
 from nmtkit.training import checkpoint, finishing
 from nmtkit.training.cluster import Cluster, join_cluster
+from nmtkit.training.fairseq_flags import in_our_words
 from nmtkit.training.initializing import initial_network
 from nmtkit.training.learner import Learner, keep_compiled_kernels, keep_freed_memory
 from nmtkit.training.options import TrainOptions, read_options
@@ -34,21 +38,22 @@ log = logging.getLogger(__name__)
 
 def train(
     work: files.PathLike,
-    save_dir: files.PathLike,
+    save_dir: files.PathLike = "checkpoints",
     config: files.PathLike | None = None,
     *,
     started: float | None = None,
     **options: Any,
 ) -> checkpoint.Progress:
-    """Train, or resume training. `options` are the fields of `TrainOptions`, and overrule `config`.
+    """Train, or resume training. `options` are the fields of `TrainOptions` and `FairseqFlags`, and overrule `config`.
 
     `started` is the `time.monotonic()` from which `max_minutes` counts, by default now.
     """
     started = started or time.monotonic()
     from_file = read_options(config) if config else {}
-    given = settings.checked(TrainOptions, options)
-    chosen = settings.create(TrainOptions, from_file | given | {"set": _assignments(from_file) | _assignments(given)})
-    folder = WorkFolder.open(work)
+    options = in_our_words(options)
+    assignments = _assignments(from_file) | _assignments(settings.checked(TrainOptions, options))
+    chosen = settings.create(TrainOptions, from_file | options | {"set": assignments})
+    folder = _open_data(Path(work), Path(save_dir), chosen.dictionaries)
     with join_cluster(pick_device(chosen.device)) as cluster:
         with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
             trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
@@ -60,6 +65,16 @@ def train(
                     folder, trainer.folder, trainer.learner.batcher.shards, chosen, trainer.progress.updates
                 )
         return trainer.progress
+
+
+def _open_data(path: Path, save_dir: Path, options: DictionaryOptions) -> WorkFolder:
+    if is_data_bin(path):
+        return DataBin.at(path, options, checkpoint.state_path(save_dir).with_name("data"))
+    work = WorkFolder.open(path)
+    own = {"source_lang": work.corpus.source_lang, "target_lang": work.corpus.target_lang}
+    if unfit := [name for name, value in vars(options).items() if value and value != own.get(name)]:
+        raise UsageError(f"--{unfit[0].replace('_', '-')} is for fairseq's data-bin; preprocess settled it for {path}")
+    return work
 
 
 def _assignments(options: dict[str, Any]) -> dict[str, Any]:
@@ -101,6 +116,6 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
         f"batches of {f'{recipe.batch_size} examples' if recipe.batch_size else f'{recipe.max_tokens} tokens'}, "
         f"{precision} on {cluster.size} × {cluster.device.type}"
     )
-    validation = Validation(work, folder, recipe.best_checkpoint_metric == "bleu")
+    validation = Validation(work, folder, recipe.best_checkpoint_metric == "bleu", options.bleu_search)
     reserved = finishing.BUDGET_SHARE if finishing.pairs_to_fit_on(folder, options) else 0
     return Trainer(run, folder, learner, plan.options, validation, started, reserved)

@@ -14,11 +14,13 @@ from nmtkit.classification.classifier import Classifier
 from nmtkit.data.pairs.base import Languages, Pair
 from nmtkit.data.workfolder import Example, WorkFolder
 from nmtkit.generation.writer import Writer
+from nmtkit.inputs import limits
 from nmtkit.metrics.translation import Metric, is_chinese
 from nmtkit.poetry.poet import Poet
 from nmtkit.runtime.loading import LoadedModel
 from nmtkit.store.folder import ModelFolder
 from nmtkit.tasks.lookup import task_for
+from nmtkit.training.options import BleuSearch
 from nmtkit.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -32,6 +34,8 @@ class Validation:
     work: WorkFolder
     folder: ModelFolder
     wants_bleu: bool
+    search: BleuSearch | None = None
+    """Asks for BLEU too, by this search and not a greedy one."""
 
     @cached_property
     def _examples(self) -> list[Example]:
@@ -56,8 +60,21 @@ class Validation:
             shown = [shown[(index + 1) * len(shown) // (_SAMPLES + 2)] for index in range(_SAMPLES)]
             for found in translator.translate(shown, beam=1, max_len=40, raw=True):
                 log.info(f"  {found.source}  →  {found.text}")
-            scores += [bleu(translator, pairs, beam=1)] if self.wants_bleu else []
+            if self.search:
+                scores.append(self._searched_bleu(translator, pairs, self.search))
+            elif self.wants_bleu:
+                scores.append(bleu(translator, pairs, beam=1))
         return {"bleu": sum(scores) / len(scores)} if scores else {}
+
+    def _searched_bleu(self, translator: Translator, pairs: Sequence[Pair], search: BleuSearch) -> float:
+        by_limit: dict[int, list[Pair]] = defaultdict(list)
+        for pair in pairs:
+            limit = search.max_len_a * (len(self.folder.vocabularies.source.encode(pair[0])) + 1) + search.max_len_b
+            by_limit[int(min(max(1, limit), limits.SEQUENCE_TOKENS - 1))].append(pair)
+        written: list[str] = []
+        for limit, own in by_limit.items():
+            written += _written(translator, own, beam=search.beam, lenpen=search.lenpen, max_len=limit)
+        return _corpus_bleu(written, [reference for own in by_limit.values() for _, reference in own])
 
     def _accuracy(self, classifier: Classifier) -> dict[str, float]:
         if "valid" not in self.work.splits():
@@ -78,6 +95,13 @@ def by_direction(work: WorkFolder, examples: Iterable[Example]) -> dict[Language
 
 
 def bleu(translator: Translator, pairs: Sequence[Pair], **options: Any) -> float:
-    lines, references = zip(*pairs, strict=True)
-    written = [found.text for found in translator.translate(lines, split_sentences=False, raw=True, **options)]
+    return _corpus_bleu(_written(translator, pairs, **options), [reference for _, reference in pairs])
+
+
+def _written(translator: Translator, pairs: Sequence[Pair], **options: Any) -> list[str]:
+    lines = [line for line, _ in pairs]
+    return [found.text for found in translator.translate(lines, split_sentences=False, raw=True, **options)]
+
+
+def _corpus_bleu(written: Sequence[str], references: Sequence[str]) -> float:
     return Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from nmtkit.search.base import Hypothesis
 from nmtkit.tensors.protocols import Floats
+from nmtkit.text.bpe import CONTINUES
 from nmtkit.text.passage import Passage
 from nmtkit.translation.segments import Segment
 
@@ -83,5 +84,6 @@ class Attention:
 def _words(tokens: list[str]) -> list[int]:
     """The number of the word that each token before EOS belongs to."""
     has_subwords = tokens[0].startswith("▁")
-    starts = [not has_subwords or token.startswith("▁") for token in tokens[:-1]]
+    pairs = pairwise(["", *tokens[:-1]])
+    starts = [token.startswith("▁") if has_subwords else not before.endswith(CONTINUES) for before, token in pairs]
     return [count - 1 for count in accumulate(starts)] or [-1]

@@ -1,0 +1,1 @@
+"""What fairseq-preprocess writes: dictionaries and indexed datasets, in a data-bin folder."""
