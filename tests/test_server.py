@@ -310,6 +310,9 @@ def test_poems_are_written_revised_and_checked(client):
     checked = client.post("/check_poem", data={"poem": f"如梦令\n{LIKE_A_DREAM[:14]}\n\n{LIKE_A_DREAM[14:]}"}).json()
     assert (checked["tune"], checked["faults"]) == ("如梦令", [])
     assert [line["rhymes"] for line in checked["lines"][:4]] == [True, True, False, True]
+    loose = client.post("/check_poem", data={"poem": "今天风很大，我们去上学"}).json()
+    assert "对仗" in loose["remarks"][-1]
+    assert [len(own["characters"]) for own in loose["faults"][0]["suggestions"]] == [5, 5, 5]
     for text in ("hello world", "。", " "):
         assert "must be Chinese" in client.post("/check_poem", data={"poem": text}).json()["error"]
     assert client.post("/poem", json={"count": limits.REQUEST_POEMS + 1}).status_code == 400

@@ -12,11 +12,15 @@ from hypothesis import strategies as st
 from samples import DATA, LIKE_A_DREAM, SPRING_VIEW, STORK_TOWER, nonsense_poems, write
 
 import nmtkit
+from nmtkit.data.poem_layout import passages
+from nmtkit.data.poems import RawPoem
 from nmtkit.data.workfolder import WorkFolder
 from nmtkit.verse.checking import check_text
+from nmtkit.verse.mending import with_suggestions
 from nmtkit.verse.punctuation import split_lines
 from nmtkit.verse.rhymes import groups_of, rhyme_book, tones_of
 from nmtkit.verse.spelling import is_everyday, standard
+from nmtkit.verse.stanzas import whole_poems
 from nmtkit.verse.tunes import all_tunes
 
 TRADITIONAL = ["白日依山盡，黃河入海流。", "欲窮千里目（一作「里眼」），更上一層樓。"]
@@ -74,29 +78,31 @@ def test_variants_get_their_everyday_forms():
     ],
 )
 def test_the_checker_names_each_broken_rule(cli, text, form, rhyme, faults):
-    (record,) = cli("poem", "--check", "--format", "jsonl", stdin=text).records
+    (record,) = cli("poem", "--check", "--format", "jsonl", stdin=text, code=int(bool(faults))).records
     assert (record["form"], [(f["rule"], f["line"], f["name"]) for f in record["faults"]]) == (form, faults)
     assert (record["ok"], record["rules"]) == (not faults, [name for _, _, name in faults if name])
     assert record["rhyme"] == rhyme or not form
 
 
 def test_the_rhyme_book_and_the_tune_can_be_named(cli):
-    def rules(text, *flags):
-        (record,) = cli("poem", "--check", "--format", "jsonl", *flags, stdin=text).records
+    def rules(text, *flags, code=1):
+        (record,) = cli("poem", "--check", "--format", "jsonl", *flags, stdin=text, code=code).records
         return [fault["name"] or fault["message"] for fault in record["faults"]]
 
     neighbours = "远岭晚霞红，归舟一水通。夜来山寺静，月下响疏钟。"  # 东 and 冬
-    assert [rules(neighbours, "--rhyme-book", book) for book in ("pingshui", "cilin", "xinyun")] == [["出韵"], [], []]
+    assert rules(neighbours, "--rhyme-book", "pingshui") == ["出韵"]
+    assert [rules(neighbours, "--rhyme-book", book, code=0) for book in ("cilin", "xinyun")] == [[], []]
     entering = STORK_TOWER.replace("一层", "万层").replace("山尽", "山出")  # 出 is level today
-    assert (rules(entering), "出韵" in rules(entering, "--rhyme-book", "xinyun")) == ([], True)
+    assert (rules(entering, code=0), "出韵" in rules(entering, "--rhyme-book", "xinyun")) == ([], True)
     assert rules(STORK_TOWER, "--tune", "如梦令") == ["20 characters, where 如梦令 has 33"]
 
 
 @given(st.text("白日依山尽長啼a_，。、？ \n（）", max_size=60), st.sampled_from([None, *all_tunes()[:3]]))
 def test_any_text_gets_a_verdict(text, tune):
-    verdict = check_text(text, tune=tune)
-    assert list(map(len, verdict.tones)) == list(map(len, verdict.lines))
-    assert verdict.form or verdict.faults
+    parts = [RawPoem(*passage, is_plain=True) for passage in passages(text.split("\n"))]
+    for verdict in (check_text(text, tune=tune), *(verdict for _, verdict in whole_poems(parts, tune))):
+        assert list(map(len, verdict.tones)) == list(map(len, verdict.lines))
+        assert verdict.form or with_suggestions(verdict).faults
 
 
 @pytest.mark.data
@@ -117,6 +123,9 @@ def test_counted_tunes_have_the_shapes_of_a_tune_book():
     [
         ("p.json", "\ufeff" + json.dumps([{"title": "登鸛雀樓", "paragraphs": TRADITIONAL}], indent=1)),
         ("p.jsonl", json.dumps({"Paragraphs": TRADITIONAL})),
+        ("p.json", json.dumps([{"title": "登鸛雀樓", "para": TRADITIONAL}])),
+        ("p.json", json.dumps({"content": [{"content": [{"chapter": "登鸛雀樓", "paragraphs": TRADITIONAL}]}]})),
+        ("p.txt", f"登鹳雀楼\n王之涣〔唐代〕\n\n{STORK_TOWER}"),
         ("p.txt", "登鹳雀楼\r\n王之涣\r\n" + "\r\n".join(TRADITIONAL)),
         ("p.txt", "\n" + "\n".join(split_lines(STORK_TOWER)) + "\n\n"),
         ("p.txt", "登鹳雀楼:" + STORK_TOWER.replace("，", ", ").replace("。", "?")),
@@ -124,7 +133,7 @@ def test_counted_tunes_have_the_shapes_of_a_tune_book():
         ("p.txt", f'Title;Content\n登鹳雀楼;"{TRADITIONAL[0]}\n{TRADITIONAL[1]}"'),
         ("p.tsv", f"作者\t正文\n王之涣\t{STORK_TOWER}"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_poems_as_users_have_them(name, content):
     nmtkit.preprocess(write(Path(name), content), "work", task="poem")

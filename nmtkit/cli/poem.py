@@ -13,6 +13,7 @@ from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.poetry.options import PoemOptions
 
 if TYPE_CHECKING:
+    from nmtkit.data.poems import RawPoem
     from nmtkit.poetry.presenting import Poem
     from nmtkit.verse.faults import Verdict
 
@@ -26,7 +27,9 @@ def command(
         str | None, Option("--model", "-m", help="A model trained with --task poem. Default: the bundled one.")
     ] = None,
     options: Annotated[Given, Flags(PoemOptions)],
-    check: Annotated[bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems.")] = False,
+    check: Annotated[
+        bool, Option("--check", help="Mark the tones, rhyme and broken rules of given poems; exit with 1 on a fault.")
+    ] = False,
     output_format: common.LineFormat = "text",
     runtime: common.RuntimeFlags,
     encoding: common.Encoding = "utf-8",
@@ -64,23 +67,27 @@ def _checked(path: str, encoding: str, output_format: str, options: Given) -> It
     from nmtkit import files
     from nmtkit.data.poems import read_poems
     from nmtkit.poetry.outline import tune_named
-    from nmtkit.verse.checking import check_text
+    from nmtkit.verse.mending import with_suggestions
+    from nmtkit.verse.stanzas import whole_poems
 
-    tune = tune_named(options["tune"]) if "tune" in options else None
+    tune, book = tune_named(options["tune"]) if "tune" in options else None, options.get("rhyme_book")
     total = passed = 0
-    for poem in read_poems(path, encoding):
-        verdict = check_text(poem.text, poem.tune or poem.title, tune, options.get("rhyme_book"))
+    for poem, verdict in whole_poems(read_poems(path, encoding), tune, book):
         if total and output_format != "jsonl":
             yield ""
-        yield (_as_json if output_format == "jsonl" else _as_text)(poem.title, verdict)
+        yield (_as_json if output_format == "jsonl" else _as_text)(poem, with_suggestions(verdict, book))
         total, passed = total + 1, passed + (not verdict.faults)
     if not total:
         raise NmtkitError(f"{files.display_name(path)} has no poem to check")
+    if passed < total:
+        raise NmtkitError(
+            f"only {passed:,} of {total:,} poems keep every rule" if total > 1 else "the poem has a fault"
+        )
     if total > 1:
         log.info(f"{passed:,} of {total:,} poems keep every rule")
 
 
-def _as_json(title: str, verdict: "Verdict") -> str:
+def _as_json(poem: "RawPoem", verdict: "Verdict") -> str:
     return output.to_json(
         {
             "lines": verdict.lines,
@@ -90,16 +97,22 @@ def _as_json(title: str, verdict: "Verdict") -> str:
             "ok": not verdict.faults,
             "faults": [asdict(fault) for fault in verdict.faults],
             "rules": verdict.rules,
-            "title": title,
+            "title": poem.title,
+            "author": poem.author,
             "remarks": verdict.remarks,
         }
     )
 
 
-def _as_text(title: str, verdict: "Verdict") -> str:
+def _as_text(poem: "RawPoem", verdict: "Verdict") -> str:
     rhyme = f"{verdict.rhyme.name} ({verdict.rhyme.tone})" if verdict.rhyme else "none"
-    rows = [title] if title else []
+    rows = [poem.title] if poem.title else []
     rows += [f"{line}  {tones}" for line, tones in zip(verdict.lines, verdict.tones, strict=True)]
     rows.append(f"form: {verdict.form or 'unknown'}; rhyme: {rhyme}")
-    rows += [f"✗ {fault}" for fault in verdict.faults] or ["✓ keeps every rule"]
+    for fault in verdict.faults:
+        line = verdict.lines[fault.line - 1] if fault.line else ""
+        rows.append(f"✗ {fault}")
+        rows += [f"  for {line[own.place - 1]}, try {' '.join(own.characters)}" for own in fault.suggestions]
+    if not verdict.faults:
+        rows.append("✓ no fault of tone or rhyme" if verdict.remarks else "✓ keeps every rule")
     return "\n".join(rows + [f"note: {remark}" for remark in verdict.remarks])

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from nmtkit import files
+from nmtkit.data.poem_layout import one_passage, passages
 from nmtkit.data.tables import Layout, Table
 from nmtkit.data.tang_npz import read_tang_npz
 from nmtkit.errors import NmtkitError
@@ -18,8 +19,10 @@ from nmtkit.text.chinese import simplified
 
 _SUFFIXES = (".json", ".jsonl", ".txt", ".csv", ".tsv", ".npz")
 _HEADINGS = {
-    "text": "paragraphs lines content text poem body 内容 正文 诗句 诗文 原文 词文",
+    "text": "paragraphs para lines content text poem body 内容 正文 诗句 诗文 原文 词文",
     "title": "title 题目 标题 诗题 诗名 题名",
+    "chapter": "chapter",
+    "subchapter": "subchapter",
     "author": "author poet 作者 诗人 词人",
     "dynasty": "dynasty 朝代 年代",
     "tune": "rhythmic tune 词牌 词牌名",
@@ -30,7 +33,6 @@ _HEADINGS = {
     "subject": "keyword 关键词",
 }
 _FIELDS = {heading: field for field, headings in _HEADINGS.items() for heading in headings.split()}
-_BREAK = re.compile(r"[，。？！；,.?!;]")
 
 
 class Commission(NamedTuple):
@@ -51,6 +53,8 @@ class RawPoem:
     tune: str = ""
     """The tune of a 词, where the file states it."""
     is_couplet: bool = False
+    is_plain: bool = False
+    """Whether it was cut from plain text by its layout alone, and so may be a single stanza."""
     commission: Commission | None = None
 
 
@@ -68,7 +72,7 @@ def read_poems(path: str, encoding: str = "utf-8") -> Iterator[RawPoem]:
 
 def one_poem(text: str) -> RawPoem:
     """As it is pasted, with any title and author above it, and whatever lies between its stanzas."""
-    return next(_from_stanza([line.strip() for line in text.splitlines() if line.strip()], ""), RawPoem(""))
+    return RawPoem(*one_passage(text.splitlines()), is_plain=True)
 
 
 def _files_at(path: str) -> list[str]:
@@ -102,10 +106,11 @@ def _read_file(path: str, encoding: str) -> Iterator[RawPoem]:
         table = Table(chain([""] * blanks, [first], lines), path)
         rows = _read_table(table, suffix in (".csv", ".tsv"))
         if rows is None:
-            return _read_plain(table.lines, dynasty)
+            return (RawPoem(*passage, dynasty, is_plain=True) for passage in passages(table.lines))
         records = (record for record in rows)
-    return (
-        _from_record(record, dynasty, f"{files.display_name(path)}, poem {n}") for n, record in enumerate(records, 1)
+    return chain.from_iterable(
+        _from_record(record, RawPoem("", dynasty=dynasty), f"{files.display_name(path)}, poem {n}")
+        for n, record in enumerate(records, 1)
     )
 
 
@@ -137,55 +142,24 @@ def _read_table(table: Table, is_expected: bool) -> Iterator[dict[str, str]] | N
     return (dict(zip(headings, cells, strict=False)) for _, cells in table.rows(layout, Counter()))
 
 
-def _from_record(record: Any, dynasty: str, where: str) -> RawPoem:
+def _from_record(record: Any, around: RawPoem, where: str) -> Iterator[RawPoem]:
+    """An anthology's record holds others, which take from `around` what they do not state."""
     pairs = record.items() if isinstance(record, dict) else ()
     fields = {_field_of(key): value for key, value in reversed(list(pairs))}
     is_couplet = "text" not in fields and {"first", "second"} <= fields.keys()
     body = [fields["first"], fields["second"]] if is_couplet else fields.get("text")
     parts = [body] if isinstance(body, str) else body
-    if not isinstance(parts, list) or not all(isinstance(part, str) for part in parts):
+    if not isinstance(parts, list) or not any(all(isinstance(part, kind) for part in parts) for kind in (str, dict)):
         raise NmtkitError(f'{where}: expected an object with a list of "paragraphs"')
-    title, author, stated, tune = (
-        str(fields.get(name) or "").strip() for name in ("title", "author", "dynasty", "tune")
+    title, chapter, subchapter, author, stated, tune = (
+        str(fields.get(name) or "").strip() for name in ("title", "chapter", "subchapter", "author", "dynasty", "tune")
     )
+    dynasty = around.dynasty
     if stated:
         dynasty = "tang" if re.search("唐|^t", stated.lower()) else "song" if re.search("宋|^s", stated.lower()) else ""
-    asked = Commission(*(str(fields.get(name) or "").strip() for name in Commission._fields))
-    return RawPoem("\n".join(parts), title, author, dynasty, tune, is_couplet, asked if any(asked[:2]) else None)
-
-
-def _read_plain(lines: Iterable[str], dynasty: str) -> Iterator[RawPoem]:
-    """A line with four verse lines on it is a poem; shorter lines gather into one until a blank line."""
-    for is_blank, block in groupby(lines, key=lambda line: not line.strip()):
-        for is_whole, run in groupby(() if is_blank else block, key=_is_whole_poem):
-            if is_whole:
-                yield from (_titled(line, dynasty) for line in run)
-            else:
-                yield from _from_stanza([line.strip() for line in run], dynasty)
-
-
-def _is_whole_poem(line: str) -> bool:
-    return len(re.findall(r"[^\s，。？！；,.?!;]{3,}", line)) >= 4
-
-
-def _titled(line: str, dynasty: str) -> RawPoem:
-    *heading, text = re.split("[:：\t]+", line.strip(), maxsplit=2)
-    if any(map(_BREAK.search, heading)):
-        return RawPoem(line, dynasty=dynasty)
-    title, author = [*heading, "", ""][:2]
-    return RawPoem(text, title, author, dynasty)
-
-
-def _from_stanza(lines: list[str], dynasty: str) -> Iterator[RawPoem]:
-    """A title and an author are told from verse by lacking its punctuation, or its length."""
-    punctuated = any(map(_BREAK.search, lines))
-    heading: list[str] = []
-    while lines and len(heading) < 2 and not _BREAK.search(lines[0]):
-        if not punctuated and len(lines[0]) == len(lines[-1]) and len(lines) % 2 == 0:
-            break
-        heading.append(lines.pop(0))
-    if lines:
-        title, author = [*heading, "", ""][:2]
-        yield RawPoem("\n".join(lines), title, author, dynasty)
-    elif heading:
-        yield RawPoem("\n".join(heading), dynasty=dynasty)
+    title = title or f"{chapter or around.title} {subchapter}".strip()
+    poem = RawPoem("", title, author or around.author, dynasty, tune, is_couplet)
+    if parts and isinstance(parts[0], dict):
+        yield from (inner for part in parts for inner in _from_record(part, poem, where))
+    else:
+        yield replace(poem, text="\n".join(parts))

@@ -8,14 +8,15 @@ from functools import cache
 from itertools import accumulate
 from typing import Any
 
-from nmtkit.data.poems import one_poem
+from nmtkit.data.poems import RawPoem, one_poem
 from nmtkit.inputs import limits
 from nmtkit.poetry.outline import han_lines, tune_named
 from nmtkit.poetry.poet import Poet
 from nmtkit.server.fields import Fields
 from nmtkit.text.chinese import HAN
-from nmtkit.verse.checking import check_text
+from nmtkit.verse.mending import with_suggestions
 from nmtkit.verse.punctuation import without_notes
+from nmtkit.verse.stanzas import whole_poems
 from nmtkit.verse.tunes import find_tune
 
 _AT_ONCE = 2  # drafts take memory, and Python's time from translations
@@ -33,17 +34,17 @@ class Poems:
         numbers = {name: fields.number(name, most[name]) for name in most if fields.given.get(name) is not None}
         with self._desks:
             poems = self._poet().write(**{name: text for name, text in texts.items() if text}, **numbers)
-        return {"poems": [_described(poem.text, poem.title, texts["tune"]) for poem in poems]}
+        return {"poems": [_described(RawPoem(poem.text, poem.title), texts["tune"]) for poem in poems]}
 
     def check(self, fields: Fields) -> dict[str, Any]:
         typed = one_poem(fields.text("poem", longest=limits.REQUEST_POEM_CHARACTERS))
-        return _described(typed.text, typed.title, fields.text("tune", ""))
+        return _described(typed, fields.text("tune", ""))
 
 
-def _described(text: str, title: str, tune: str) -> dict[str, Any]:
-    text = without_notes(text)
+def _described(typed: RawPoem, tune: str) -> dict[str, Any]:
+    ((poem, verdict),) = whole_poems([typed], tune_named(tune) if tune else None)
+    text, verdict = without_notes(poem.text), with_suggestions(verdict)
     han_lines(text or " ", "a poem")
-    verdict = check_text(text, title, tune_named(tune) if tune else None)
     gaps = re.split(f"[{HAN}]", text)
     marks = [gaps[end].strip()[:1] for end in accumulate(map(len, verdict.lines))]
     lines = [
@@ -51,7 +52,7 @@ def _described(text: str, title: str, tune: str) -> dict[str, Any]:
         for number, (line, tones, mark) in enumerate(zip(verdict.lines, verdict.tones, marks, strict=True), 1)
     ]
     return {
-        "title": title,
+        "title": poem.title,
         "text": text,
         "form": verdict.form,
         "tune": verdict.form if find_tune(verdict.form or "") else None,

@@ -8,9 +8,12 @@ from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE, RhymeBook
 NAME = "couplet"
 
 
-def answering(clauses: Sequence[str], book: RhymeBook) -> Form:
-    """The given line, in its clauses, and a match with opposite tones wherever a foot ends."""
-    tones = [book.tones(clause) for clause in clauses]
+def answering(clauses: Sequence[str], book: RhymeBook, reading: Sequence[str] = ()) -> Form:
+    """The given line, in its clauses, and a match with opposite tones wherever a foot ends.
+
+    `reading` has the clauses' tones, if they are not the usual ones.
+    """
+    tones = list(reading or map(book.tones, clauses))
     tones[-1] = tones[-1][:-1] + (LEVEL if tones[-1][-1] == LEVEL else OBLIQUE)
     wanted = [
         "".join(OPPOSITE[tone] if place % 2 or place == len(own) - 1 else EITHER for place, tone in enumerate(own))

@@ -1,11 +1,20 @@
 """What the checker finds."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Literal
 
 from nmtkit.verse.rhymes import RhymeGroup
 
 RuleName = Literal["孤平", "三平尾", "失对", "失粘", "出律", "出韵", "重韵"]
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    place: int
+    """In the fault's line, from 1."""
+    characters: tuple[str, ...]
+    """Each would mend that place. The likeliest comes first."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +26,7 @@ class Fault:
     name: RuleName | None = None
     places: tuple[int, ...] = ()
     """The characters at fault in its line, from 1. None, for a fault of the whole line or poem."""
+    suggestions: tuple[Suggestion, ...] = ()
 
     def __str__(self) -> str:
         return ": ".join(filter(None, [f"line {self.line}" if self.line else "", self.name, self.message]))
@@ -33,8 +43,8 @@ class Verdict:
     """The first, in a 词 that changes rhyme."""
     faults: list[Fault]
     remarks: list[str]
-    rhyming: tuple[int, ...] = ()
-    """The lines that should end in a rhyme, from 1."""
+    rhyming: Mapping[int, RhymeGroup | None] = field(default_factory=dict)
+    """The lines that should end in a rhyme, from 1, each with its group."""
 
     @property
     def rules(self) -> list[RuleName]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from nmtkit.verse.punctuation import PAUSE
 from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE
@@ -54,12 +54,19 @@ class Form:
     """For a character that must repeat an earlier one, that one. Both count from the start of the poem."""
     stanzas: tuple[int, ...] = ()
     """The lines that follow a break."""
+    refrains: tuple[int, ...] = ()
+    """The characters that may repeat the rhyme before them (叠韵), counted as echoes are."""
 
     @property
     def size(self) -> int:
         return sum(map(len, self.lines))
 
-    @property
+    @cached_property
+    def lengths(self) -> list[int]:
+        """Of its lines as they are shown."""
+        return list(map(len, self.shown(["_" * len(line) for line in self.lines])))
+
+    @cached_property
     def starts(self) -> list[int]:
         """Each line's first character, counted from the start of the poem."""
         return [sum(map(len, self.lines[:number])) for number in range(len(self.lines))]
@@ -113,6 +120,10 @@ def unregulated(name: str, lengths: Sequence[int]) -> Form:
 @lru_cache(maxsize=1 << 16)
 def misfits(tones: str, pattern: str) -> tuple[int, ...]:
     return tuple(place for place, pair in enumerate(zip(tones, pattern, strict=True)) if {*pair} == {LEVEL, OBLIQUE})
+
+
+def distance(tones: str, options: Sequence[str]) -> int:
+    return min(len(misfits(tones, pattern)) for pattern in options)
 
 
 def closest_patterns(tones: str, options: Sequence[str]) -> list[str]:

@@ -10,7 +10,7 @@ from nmtkit.verse.rhymes import LEVEL
 
 @lru_cache(maxsize=1 << 16)
 def _distance(tones: str, kind: str) -> int:
-    return min(len(forms.misfits(tones, pattern)) for pattern in forms.patterns(kind, len(tones)))
+    return forms.distance(tones, forms.patterns(kind, len(tones)))
 
 
 def _is_repaired(tones: Sequence[str], index: int) -> bool:

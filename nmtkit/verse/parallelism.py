@@ -15,6 +15,8 @@ from nmtkit.verse.spelling import standard
 TABLE = TABLES / "parallelism.npz"
 UNIT = 1 / 32
 
+_PAIRS_SHOWN = 3
+
 
 @dataclass(frozen=True)
 class WordClasses:
@@ -51,3 +53,19 @@ def odds_by_place(first: str, second: str) -> Floats:
 def parallelism(first: str, second: str) -> float:
     """The mean of those odds. Above 0, the lines are more likely parallel than not."""
     return float(odds_by_place(first, second).mean())
+
+
+def is_parallel(first: str, second: str) -> bool:
+    """One perfect pair does not make up for a line in which most are astray."""
+    odds = odds_by_place(first, second)
+    return bool(odds.mean() >= 0 and np.median(odds) >= 0)
+
+
+def remarks_on(first: str, second: str, subject: str) -> list[str]:
+    """For lines that should be parallel. `subject` names them."""
+    if len(first) != len(second) or is_parallel(first, second):
+        return []
+    odds = odds_by_place(first, second)
+    worst = sorted(place for place in odds.argsort()[:_PAIRS_SHOWN] if odds[place] < 0)
+    pairs = ", ".join(f"{first[place]}/{second[place]}" for place in worst)
+    return [f"{subject} do not seem parallel (对仗): {pairs}"]

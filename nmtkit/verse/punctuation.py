@@ -11,11 +11,12 @@ PAUSE = "、"
 _CLAUSE = re.compile(r"([^\s，。？！；：、,.?!;:｡､/|]+)([\s，。？！；：、,.?!;:｡､/|]*)")
 _QUOTES = re.compile("[“”‘’\"'「」『』《》…—]")
 _NOTE = re.compile(r"（[^（）]*）|\([^()]*\)|【[^【】]*】|〖[^〖〗]*〗|〔[^〔〕]*〕|〈[^〈〉]*〉|《[^《》]*》")
+_FOOTNOTE_OR_UNSEEN = re.compile(r"\[\d+\]|[①-⒛\u200b-\u200f\u2060\ufe00-\ufe0f\ufeff]")
 _RESTORED = re.compile(f"\\[([{HAN}]+)\\]")  # an editor's reading of the text, which stays
 
 
 def without_notes(text: str) -> str:
-    text = unicodedata.normalize("NFC", text)
+    text = _FOOTNOTE_OR_UNSEEN.sub("", unicodedata.normalize("NFC", text))
     for _ in range(3):  # notes within notes
         text = _NOTE.sub("", text)
     return _RESTORED.sub(r"\1", text)

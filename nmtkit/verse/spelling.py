@@ -25,6 +25,11 @@ def standard(text: str) -> str:
     return _ONLY.sub("只", _SINKING.sub("沉", simplified(text).translate(_EVERYDAY)))
 
 
+def without_variants(text: str) -> str:
+    """Other characters keep their script."""
+    return text.translate(_EVERYDAY)
+
+
 def is_everyday(character: str) -> bool:
     """Whether it is among the 6,763 of GB 2312, which every reader's font has."""
     return "\u4e00" <= character <= "\u9fa5" and bool(character.encode("gb2312", "ignore"))

@@ -12,6 +12,8 @@ _SURNAMES = "余范于谷郁朴涂姜沈岳朱游卜向曲"
 
 def is_traditional(text: str) -> bool:
     """Whether more of its characters are only traditional than only simplified. 里 is both, so 萬里 is."""
+    if chinese.simplified(text) == text:  # the other converter is slow to load
+        return False
     simplified_only = sum(chinese.traditional(c) != c and not c.encode("big5", "ignore") for c in text)
     return sum(chinese.simplified(c) != c for c in text) > simplified_only
 

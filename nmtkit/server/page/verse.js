@@ -62,10 +62,17 @@ export class Verse {
     const { faults, remarks } = this.poem;
     const items = faults.map((fault) => {
       const place = [fault.line && say("line", fault.line), fault.name].filter(Boolean).join(" · ");
-      return element("li", {}, place && element("b", {}, place), reasonFor(fault));
+      return element("li", {}, place && element("b", {}, place), reasonFor(fault), ...this.#mends(fault));
     });
     if (!faults.length) items.push(element("li", { className: "sound" }, say("keepsRules")));
     return [...items, ...remarks.map((remark) => element("li", { className: "hint" }, explain(remark)))];
+  }
+
+  #mends({ line, suggestions }) {
+    return suggestions.map(({ place, characters }) => {
+      const faulty = [...this.poem.lines[line - 1].text][place - 1];
+      return element("div", { className: "hint suggestion" }, say("tryInstead", faulty, characters.join(" ")));
+    });
   }
 
   #rewrite(line) {

@@ -65,6 +65,7 @@ const WORDS = {
   rewrite: ["Rewrite line {0}", "重写第 {0} 句"],
   undo: ["Undo", "撤销"],
   keepsRules: ["✓ Keeps every rule of tone and rhyme", "✓ 平仄、押韵均合律"],
+  tryInstead: ["For {0}, try {1}", "“{0}”可试改为：{1}"],
   legend: [
     "平 is a level tone, 仄 an oblique one, and 中 either. Rhymes are shaded, faults are boxed, and ↻ rewrites a line.",
     "字下标平仄，“中”表示可平可仄。韵脚有底色，出错的字加框，点 ↻ 可重写一句。",
@@ -116,6 +117,11 @@ const IN_CHINESE = [
   [/^(\d+) lines of .*; regulated verse has.*/, "共 $1 句，句式既不合近体诗，也不合已知的词牌"],
   [/^lines (\d+) and (\d+) should be parallel, but both have (.+) at place (\d+)/, "第 $1、$2 句应对仗，但第 $4 字都是“$3”"],
   [/^line (\d+) usually repeats (.+), where it has (.+)/, "第 $1 句通常叠用“$2”，这里是“$3”"],
+  [/^lines (\d+) and (\d+) do not seem parallel \(对仗\): /, "第 $1、$2 句似不对仗："],
+  [/^the lines do not seem parallel \(对仗\): /, "上下联似不对仗："],
+  [/^line (\d+) needs (.+) as (.), a rarer reading/, "第 $1 句的“$2”须读$3声，这个读法较少见"],
+  [/^line (\d+) rhymes (.+) with (.+), as only Song usage allows.*/, "第 $1 句的“$2”不属于$3，按宋人习惯可通押"],
+  [/^the row that starts (.+) is taken for a preface/, "“$1……”一行视为小序，未检查"],
   [/^both lines have (.+)/, "上下联都有“$1”字"],
 ];
 
