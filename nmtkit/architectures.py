@@ -93,6 +93,10 @@ class EncoderSettings:
         return self.head_width or self.width // self.heads
 
     @property
+    def key_heads(self) -> int:
+        return self.heads
+
+    @property
     def ffn_size(self) -> int:
         return self.ffn or 2 * self.width
 
@@ -127,6 +131,35 @@ class SequenceSettings(EncoderSettings):
     @property
     def parts(self) -> tuple[str, ...]:
         return (self.encoder, self.decoder)
+
+
+@dataclass(frozen=True)
+class LlamaSettings(SequenceSettings):
+    """A decoder-only Transformer, with what the pretrained ones add to it."""
+
+    kv_heads: int = 0
+    head_norm: Literal["none", "before", "after"] = "none"
+    """Whether each head of the queries and keys is normalised, before or after its rotation."""
+    attention_bias: bool = False
+    """Whether the queries, keys and values have biases, though nothing else may."""
+    rotary_base: float = 10_000
+    rotary_stretch: tuple[float, ...] = ()
+    """By how much each pair of a head turns slower than the base implies."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_range(self, "kv_heads", 0, self.heads)
+        require_range(self, "rotary_base", 1)
+        if (*self.parts, self.positions, self.pre_norm) != ("none", "transformer", "rotary", True):
+            raise UsageError("llama is a pre-norm Transformer with rotary positions and no encoder")
+        if self.heads % self.key_heads:
+            raise UsageError(f"{self.heads} heads do not divide among {self.kv_heads} kv_heads")
+        if len(self.rotary_stretch) not in (0, self.head_size // 2) or min(self.rotary_stretch, default=1) <= 0:
+            raise UsageError("rotary_stretch takes a positive number for each pair of a head")
+
+    @property
+    def key_heads(self) -> int:
+        return self.kv_heads or self.heads
 
 
 @dataclass(frozen=True)
@@ -275,6 +308,12 @@ BUILT_IN: dict[str, Architecture] = {
         ),
     ),
     "transformer-lm": _sequence("Decoder-only Transformer, sized like transformer", "none", "transformer"),
+    "llama": Architecture(
+        "Decoder-only Transformer, as imported language models are", "lm", SEQUENCE_NETWORK,
+        LlamaSettings(
+            encoder="none", decoder_layers=4, positions="rotary", norm="rms", activation="silu", gated=True
+        ),
+    ),
     "char-lstm": replace(
         _sequence(
             "The textbook character LSTM", "none", "lstm",

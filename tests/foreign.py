@@ -127,3 +127,36 @@ def save_classifier(folder, kind, head="ForSequenceClassification", labels=("CON
     model = _shaken(getattr(transformers, kind + head)(config))
     model.save_pretrained(folder)
     return model, tokenizer
+
+
+CHAT_TEMPLATE = (
+    "{% for message in messages %}<|im_start|>{{ message.role }}\n{{ message.content }}<|im_end|>\n{% endfor %}"
+    "{% if add_generation_prompt %}<|im_start|>assistant\n"
+    "{% if enable_thinking is false %}<think>\n\n</think>\n\n{% endif %}{% endif %}"
+)
+
+
+def save_language_model(folder, kind="Llama", template=CHAT_TEMPLATE, dtype=torch.float32, **changes):
+    """`kind` is Llama, Qwen2, Qwen3 or HunYuanDenseV1. As in Qwen's, the tokenizer does not mark <think> as special."""
+    bytewise = tokenizers.pre_tokenizers.ByteLevel
+    pieces = tokenizers.Tokenizer(tokenizers.models.BPE())
+    pieces.pre_tokenizer, pieces.decoder = bytewise(add_prefix_space=False), tokenizers.decoders.ByteLevel()
+    trainer = tokenizers.trainers.BpeTrainer(vocab_size=320, initial_alphabet=bytewise.alphabet(), show_progress=False)
+    pieces.train_from_iterator([text for pair in sentence_pairs() for text in pair], trainer)
+    pieces.add_special_tokens(["<|endoftext|>", "<|im_start|>", "<|im_end|>"])
+    pieces.add_tokens(["<think>", "</think>"])
+    tokenizer = transformers.PreTrainedTokenizerFast(
+        tokenizer_object=pieces, eos_token="<|endoftext|>", chat_template=template
+    )
+    tokenizer.save_pretrained(folder)
+    torch.manual_seed(0)
+    config = getattr(transformers, f"{kind}Config")(
+        vocab_size=len(tokenizer) + 3, hidden_size=96, intermediate_size=128, num_hidden_layers=2,
+        num_attention_heads=6, num_key_value_heads=2, initializer_range=0.1, bos_token_id=None, pad_token_id=None,
+        eos_token_id=tokenizer.convert_tokens_to_ids(["<|endoftext|>", "<|im_end|>"]), **changes,
+    )  # fmt: skip
+    model = _shaken(getattr(transformers, f"{kind}ForCausalLM")(config))
+    for parameter in model.parameters():  # and not the angles, which are buffers
+        parameter.data = parameter.data.to(dtype)
+    model.save_pretrained(folder, max_shard_size="300KB")
+    return model.float(), tokenizer

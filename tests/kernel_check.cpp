@@ -75,8 +75,12 @@ int main(int, char** arguments) {
                           {"embedding_scale", 3}}};
     for (const char* flag : {"gated", "bias", "layer_norm", "pre_norm", "sinusoidal", "rotary",
                              "relative", "embedding_norm", "segments", "joined", "tie_output",
-                             "output_bias", "shortlist", "ssru", "zero_start"})
+                             "output_bias", "shortlist", "ssru", "zero_start", "attention_bias"})
       sizes.values[flag] = coin();
+    sizes.values["kv_heads"] = coin() ? 1 : sizes.values["heads"];
+    sizes.values["head_norm"] = trial % 3;
+    sizes.values["mixed"] = sizes.values["pre_norm"] && coin();
+    if (sizes.values["mixed"]) sizes.values["width"] = 32 * between(1, 3);
     Description encoder = sizes;
     encoder.values["ssru"] = encoder.values["zero_start"] = 0;
     const ModelSpec spec = {{encoder}, {sizes}, sizes};

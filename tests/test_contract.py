@@ -40,6 +40,15 @@ def teacher_forced(network, source, target):
         return network.logits(features).log_softmax(-1)[0].gather(1, target.T)[:, 0].numpy()
 
 
+def as_decoded(network, source, target):
+    """Without an encoder, a Transformer reads the source in place of BOS."""
+    if not getattr(network.decoder, "reads_prompts", False):
+        return teacher_forced(network, source, target)
+    with torch.no_grad():
+        features = network.features(torch.tensor([source + target[:-1]]), {})[0, len(source) - 1 :]
+        return network.logits(features).log_softmax(-1)[range(len(target)), target].numpy()
+
+
 @pytest.mark.parametrize(("arch", "changes"), WRITERS, ids=str)
 def test_a_reloaded_batch_of_steps_scores_like_one_pair_teacher_forced(tmp_path, arch, changes):
     """This covers padding, batch companions, the dropping and copying of rows, and saving."""
@@ -47,7 +56,7 @@ def test_a_reloaded_batch_of_steps_scores_like_one_pair_teacher_forced(tmp_path,
     decoder = TorchDecoder(load_network(ModelFolder.open(tmp_path)), folder.vocabularies.target.specials)
     for source, targets, scores in zip(SOURCES, TARGETS, score_targets(decoder, SOURCES, TARGETS), strict=True):
         for target, stepwise in zip(targets, scores, strict=True):
-            assert stepwise == pytest.approx(teacher_forced(network, source, target), abs=2e-4)
+            assert stepwise == pytest.approx(as_decoded(network, source, target), abs=2e-4)
 
 
 @pytest.mark.parametrize("arch", named("translation", "lm"))
@@ -64,7 +73,7 @@ def test_reordering_equals_recomputing(tmp_path, arch):
         ]
         state.select(parents)
         state.advance(tokens)
-    expected = [teacher_forced(network, SOURCES[source], [*tokens, 3])[-1] for source, tokens in rows]
+    expected = [as_decoded(network, SOURCES[source], [*tokens, 3])[-1] for source, tokens in rows]
     assert state.log_probs()[:, 3] == pytest.approx(expected, abs=2e-4)
 
 

@@ -30,6 +30,7 @@ MANUALS_KERNEL = "avx2"  # kernels round differently, so the manual shows what t
 HUB_MODELS = {
     "google-t5/t5-small": lambda foreign, path: foreign.save_t5(path),
     "google/flan-t5-base": lambda foreign, path: foreign.save_t5(path),
+    "HuggingFaceTB/SmolLM2-135M-Instruct": lambda foreign, path: foreign.save_language_model(path),
     "facebook/bart-large-mnli": lambda foreign, path: foreign.save_classifier(path, "Bart"),
     "sentence-transformers/all-MiniLM-L12-v2": lambda foreign, path: foreign.save_classifier(path, "Bert", "Model"),
 }

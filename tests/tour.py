@@ -25,7 +25,7 @@ from samples import write
 import nmtkit
 from nmtkit.cli import app
 
-TRANSLATORS = ("t5", "resaved-t5", "marian", "Bart", "MBart", "M2M100")
+TRANSLATORS = ("t5", "resaved-t5", "marian", "Bart", "MBart", "M2M100", "Qwen3")
 CLASSIFIERS = ("Bert", "Roberta", "XLMRoberta", "DistilBert", "Bart")
 ANSWERS = Path("answers.json")
 TOUR = """
@@ -67,6 +67,7 @@ def save_models():
     foreign.save_marian(Path("translators/marian"))
     for kind, languages in {"Bart": [], "MBart": ["en_XX", "fr_XX"], "M2M100": ["eng_Latn", "fra_Latn"]}.items():
         foreign.save_bart(Path("translators", kind), kind, languages=languages)
+    foreign.save_language_model(Path("translators/Qwen3"), "Qwen3", head_dim=16, dtype=torch.bfloat16)
     for kind in CLASSIFIERS:
         _, tokenizer = foreign.save_classifier(Path("classifiers", kind), kind)
         if kind == "DistilBert":  # as older models are published
@@ -76,9 +77,10 @@ def save_models():
 
 
 def answers():
-    pair, found = ("The cat sees </s> a [SEP] ball.", "Le chat voit une balle."), {}
+    pair, found = ("The cat sees </s> a [SEP] <think> ball.", "Le chat voit une balle."), {}
     for name in TRANSLATORS:
-        translator = nmtkit.Translator(f"translators/{name}", source_lang="en", target_lang="fr", source_prefix="")
+        prefix = None if name == "Qwen3" else ""
+        translator = nmtkit.Translator(f"translators/{name}", source_lang="en", target_lang="fr", source_prefix=prefix)
         (written,) = translator.translate(pair[0], beam=1, max_len=5, raw=True)
         found[f"{name} translator"] = written.text, next(translator.score([pair])).log_probs
     for name in CLASSIFIERS:

@@ -13,7 +13,7 @@ _SEARCH_FLAGS = "max_len search beam temperature top_k top_p set no_repeat_ngram
 
 def command(
     *,
-    model: Annotated[str, Option("--model", "-m", help="A model trained with --task lm.")],
+    model: Annotated[str, Option("--model", "-m", help="A Hugging Face language model, or one of --task lm.")],
     prompt: Annotated[str, Option(help="The text to continue.")] = "",
     count: Annotated[int, Option("--count", "-n", min=1, help="How many texts to write.")] = 1,
     options: Annotated[Given, Flags(SearchOptions, _SEARCH_FLAGS)],

@@ -22,7 +22,7 @@ def command(
     ] = None,
     options: Annotated[Given, Flags(DictionaryOptions)],
 ) -> None:
-    """Convert a pretrained translator or classifier into a model folder.
+    """Convert a pretrained translator, language model or classifier into a model folder.
 
     Example: nmtkit import google-t5/t5-small --save-dir t5
     """

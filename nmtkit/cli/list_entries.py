@@ -16,6 +16,7 @@ def command(output_format: common.ReportFormat = "text") -> None:
     from nmtkit.data.download import CORPORA
     from nmtkit.registry import ARCHITECTURES, STRATEGIES
     from nmtkit.runtime.loading import bundled_models, find_model
+    from nmtkit.runtime.prompts import known_translators
     from nmtkit.verse.tunes import all_tunes
 
     sections: dict[str, dict[str, Any]] = {"architectures": {}, "strategies": {}}
@@ -30,6 +31,10 @@ def command(output_format: common.ReportFormat = "text") -> None:
             "settings": asdict(strategy()),
         }
     sections["models"] = {name: {"summary": f"bundled, {find_model(name).config.task}"} for name in bundled_models()}
+    sections["language models"] = {
+        name: {"summary": f"{len(own.languages.split())} languages, {own.billions} billion weights ({own.licence})"}
+        for name, own in known_translators().items()
+    }
     sections["pairs"] = _pairs() | {"any other two of these": {"summary": "through English"}}
     sections["corpora"] = {name: {"summary": corpus.summary} for name, corpus in CORPORA.items()}
     sections["tunes"] = {

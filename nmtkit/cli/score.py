@@ -20,6 +20,7 @@ def command(
     model: Annotated[list[str] | None, Option("--model", "-m", help="As for translate.")] = None,
     languages: common.Languages,
     source_prefix: common.SourcePrefix = None,
+    prompt: common.TranslationPrompt = None,
     lenpen: Annotated[
         float | None, Option(min=-10, max=10, help="For the `score` field of jsonl, as in translate.")
     ] = None,
@@ -35,7 +36,8 @@ def command(
     from nmtkit.host import progress
     from nmtkit.translation.translator import Translator
 
-    translator = Translator(model, source_prefix=source_prefix, **languages, **runtime)
+    prompt = common.with_line_breaks(prompt)
+    translator = Translator(model, source_prefix=source_prefix, prompt=prompt, **languages, **runtime)
 
     def lines() -> Iterator[str]:
         total, tokens = 0.0, 0

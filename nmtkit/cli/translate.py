@@ -44,6 +44,7 @@ def command(
     ] = None,
     languages: common.Languages,
     source_prefix: common.SourcePrefix = None,
+    prompt: common.TranslationPrompt = None,
     options: Annotated[Given, Flags(SearchOptions)],
     helper_model: Annotated[
         str | None, Option(metavar="MODEL", help="The second model of bidirectional or hierarchical search.")
@@ -110,6 +111,7 @@ def command(
         model,
         source_prefix=source_prefix,
         helper_model=helper_model,
+        prompt=common.with_line_breaks(prompt),
         target_lang=target or None,
         **languages,
         **runtime,

@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 CONVERTER = 2
 """Raise it with any change to what an import writes."""
+_MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".spm", ".model", ".gz", ".jinja")
 
 
 def cached_import(name: str, licence: str = "") -> Path:
@@ -18,7 +19,7 @@ def cached_import(name: str, licence: str = "") -> Path:
     key, models = name.partition("@")[0].replace("/", "--"), cache_folder() / "models"
     if (source := Path(name)).is_dir():
         for part in source.iterdir():
-            if part.suffix in (".json", ".safetensors", ".bin", ".spm", ".model", ".gz") or part.name == "vocab.txt":
+            if part.suffix in _MODEL_SUFFIXES or part.name == "vocab.txt":
                 safety.require_not_output(part)  # it is the model, even if its import is what is read
         stamps = [(str(p), p.stat().st_size, p.stat().st_mtime_ns) for p in source.resolve().iterdir() if p.is_file()]
         key = "folder-" + hashlib.sha256(ascii(sorted(stamps)).encode()).hexdigest()[:20]

@@ -15,6 +15,7 @@ import numpy as np
 from nmtkit import files
 from nmtkit.errors import NmtkitError
 from nmtkit.store.config import ModelConfig
+from nmtkit.store.folder import ModelFolder
 from nmtkit.tensors.protocols import Floats
 from nmtkit.text.vocabulary import Vocabularies
 
@@ -28,6 +29,8 @@ class Converted:
     config: ModelConfig
     vocabularies: Vocabularies
     weights: dict[str, Floats]
+    stream: Callable[[ModelFolder], None] | None = None
+    """In place of `weights`, for a model that is too large to hold: what checks and writes them."""
 
 
 class Checkpoint:
@@ -49,7 +52,7 @@ class Checkpoint:
 
     @cached_property
     def _readers(self) -> dict[str, Callable[[], Floats]]:
-        readers = {name: read for path in self._weight_files() for name, read in _open_tensors(path).items()}
+        readers = {name: read for path in self.weight_files() for name, read in _open_tensors(path).items()}
         return {_plain_name(name): read for name, read in readers.items()}
 
     def stacked(self, *names: str) -> Floats:
@@ -86,7 +89,7 @@ class Checkpoint:
             allowed = ", ".join(map(str, supported))
             raise NmtkitError(f"{self.name}: {setting}={value} is not supported (only {allowed})")
 
-    def _weight_files(self) -> list[Path]:
+    def weight_files(self) -> list[Path]:
         for name in WEIGHT_FILES:
             if (self.folder / name).exists():
                 return [self.folder / name]

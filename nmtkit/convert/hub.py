@@ -21,6 +21,7 @@ _SMALL_FILES = (
     "tokenizer_config.json",
     "generation_config.json",
     "special_tokens_map.json",
+    "chat_template.jinja",
     "vocab.*",
     "*.spm",
     "*.model",

@@ -7,7 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from nmtkit import files
-from nmtkit.convert import bart, bert, marian, t5
+from nmtkit.convert import bart, bert, llama, marian, t5
 from nmtkit.convert.checkpoints import Checkpoint, Converted
 from nmtkit.convert.fairseq import importing as fairseq
 from nmtkit.convert.firefox import importing, layout
@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 _FAMILIES = {
     "t5": t5, "mt5": t5, "marian": marian, "bart": bart, "mbart": bart, "m2m_100": bart,
     "bert": bert, "roberta": bert, "xlm-roberta": bert, "distilbert": bert,
+    **dict.fromkeys(llama.FAMILIES, llama),
 }  # fmt: skip
 _MISFITS = (KeyError, TypeError, ValueError, RuntimeError, AttributeError, IndexError, UsageError)
 
@@ -79,6 +80,9 @@ def _save(converted: Converted, destination: Path, provenance: dict[str, str]) -
     with atomic.atomic_folder(destination) as scratch:
         folder, weights = ModelFolder(scratch, config, converted.vocabularies), converted.weights
         folder.save_description()
+        if converted.stream:
+            converted.stream(ModelFolder.open(scratch))  # opening it checks the vocabulary
+            return
         folder.save_weights(weights)
         int8 = {key: t for each in list(weights) for key, t in quantize_weights({each: weights.pop(each)}).items()}
         folder.save_weights(int8, INT8_WEIGHTS)

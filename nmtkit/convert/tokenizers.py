@@ -15,7 +15,7 @@ def read_tokenizer(checkpoint: Checkpoint, start: int | None = None) -> Vocabula
     """`start` is the token that a decoder reads first; by default EOS."""
     from nmtkit.text.tokenizer_vocabulary import TokenizerVocabulary, parse_tokenizer
 
-    description, rows = _description(checkpoint), checkpoint.config.get("vocab_size")
+    description, rows = read_description(checkpoint), checkpoint.config.get("vocab_size")
     tokenizer = parse_tokenizer(description)
     if isinstance(rows, int) and tokenizer.get_vocab_size() > rows:
         description = _without_rowless_tokens(description, rows)
@@ -39,7 +39,7 @@ def _without_rowless_tokens(description: str, rows: int) -> str:
     return json.dumps(parts, ensure_ascii=False)
 
 
-def _description(checkpoint: Checkpoint) -> str:
+def read_description(checkpoint: Checkpoint) -> str:
     if not checkpoint.has("tokenizer.json") and checkpoint.has("vocab.txt"):
         return _word_pieces(checkpoint)
     if not checkpoint.has("tokenizer.json"):

@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 
 from nmtkit.architectures import EncoderSettings
 from nmtkit.engine import _native
-from nmtkit.engine.spec import describe
+from nmtkit.engine.spec import describe, is_mixed
 from nmtkit.errors import NmtkitError, unknown_name
 from nmtkit.inputs import limits
-from nmtkit.store.folder import ModelFolder
+from nmtkit.store.folder import INT8_WEIGHTS, ModelFolder
 from nmtkit.store.weights import Weights
 from nmtkit.tensors import positions
 from nmtkit.tensors.protocols import Floats
-from nmtkit.tensors.quantization import quantize_rows
+from nmtkit.tensors.quantization import mix, quantize_rows
 from nmtkit.tensors.shortlist import Ids, Shortlist
 
 _OVERREAD = 8  # attention reads biases eight at a time
@@ -47,10 +47,14 @@ class WeightSource:
 
     def matrix(self, name: str, outputs: int, inputs: int) -> tuple[NDArray[np.int8], Floats]:
         weights = self._take(name, (outputs, inputs))
+        if is_mixed(self._settings) and weights.path.name != INT8_WEIGHTS:  # only that copy is stored mixed
+            return quantize_rows(mix(weights[name]))
         return weights.int8(name) or quantize_rows(weights[name])
 
     def floats(self, name: str, count: int) -> Floats:
-        if name in ("sinusoids", "rotations"):
+        if name == "rotations":
+            return positions.rotations(limits.SEQUENCE_TOKENS, self._settings)
+        if name == "sinusoids":
             is_tensor2tensor = self._settings.positions == "tensor2tensor"
             return positions.sinusoids(limits.SEQUENCE_TOKENS, count // limits.SEQUENCE_TOKENS, is_tensor2tensor)
         if name.endswith(".relative_bias"):

@@ -1,11 +1,12 @@
 """Which models the engine runs, and the description of their stacks that native/model.h reads by name."""
 
-from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, EncoderSettings
+from nmtkit.architectures import PRETRAINED_CLASSIFIER, SEQUENCE_NETWORK, EncoderSettings, LlamaSettings
 from nmtkit.inputs import limits
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store.config import ModelConfig
 
 _ACTIVATIONS = ("relu", "gelu", "gelu_tanh", "silu")  # in the order of native/kernel.h
+_HEAD_NORMS = ("none", "before", "after")  # and of native/model.h
 
 
 def is_supported(config: ModelConfig) -> bool:
@@ -17,6 +18,11 @@ def is_supported(config: ModelConfig) -> bool:
         and settings.embedding_size == settings.width
         and not getattr(settings, "reverse_source", False)
     )
+
+
+def is_mixed(settings: EncoderSettings) -> bool:
+    """Whether its int8 weights, and the activations that they meet, go through `quantization.mix`."""
+    return isinstance(settings, LlamaSettings)
 
 
 def describe(config: ModelConfig, preview_rank: int, has_shortlist: bool) -> dict[str, dict[str, float]]:
@@ -44,6 +50,10 @@ def _stack(settings: EncoderSettings, layers: int, vocabulary: int) -> dict[str,
         "layers": layers,
         "vocabulary": vocabulary,
         "ffn": settings.ffn_size,
+        "kv_heads": settings.key_heads,
+        "head_norm": _HEAD_NORMS.index(getattr(settings, "head_norm", "none")),
+        "attention_bias": getattr(settings, "attention_bias", False),
+        "mixed": is_mixed(settings),
         "max_length": limits.SEQUENCE_TOKENS,
         "activation": _ACTIVATIONS.index(settings.activation),
         "layer_norm": settings.norm == "layer",

@@ -3,6 +3,12 @@
 LINE_CHARACTERS = 1_000_000
 SEQUENCE_TOKENS = 4096
 """The longest sequence that a model reads or writes at once; attention is quadratic in it."""
+PROMPTED_TOKENS = 512
+"""For a sentence that a language model translates whole; its prompt may have twice as many more."""
+TEMPLATE_CHARACTERS = 20_000
+"""For what a chat template writes."""
+TEMPLATE_SECONDS = 10
+TEMPLATE_MEMORY_BYTES = 1 << 30
 BEAM = 1000
 JSON_DEPTH = 64
 DOCUMENT_BYTES = 256 << 20

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from nmtkit import engine
-from nmtkit.architectures import EncoderSettings
+from nmtkit.architectures import EncoderSettings, LlamaSettings
 from nmtkit.models.transformer import Stack
 from nmtkit.tensors.protocols import Ints
 
@@ -29,7 +29,7 @@ def is_available() -> bool:
 
 
 def suits(settings: EncoderSettings) -> bool:
-    return settings.is_transformer and settings.positions != "relative"
+    return settings.is_transformer and settings.positions != "relative" and not isinstance(settings, LlamaSettings)
 
 
 class Packing(NamedTuple):

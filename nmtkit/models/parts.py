@@ -104,11 +104,12 @@ class Embedding(nn.Module):
 class Sinusoids(nn.Module):
     table: Tensor
 
-    def __init__(self, width: int, tensor2tensor: bool = False) -> None:
+    def __init__(self, width: int, tensor2tensor: bool = False, rotary: EncoderSettings | None = None) -> None:
+        """With `rotary`, it has the angles of that network's heads."""
         super().__init__()
         length = 0 if torch.get_default_device().type == "meta" else limits.SEQUENCE_TOKENS
-        table = torch.from_numpy(positions.sinusoids(length, width, tensor2tensor))
-        self.register_buffer("table", table, persistent=False)
+        table = positions.rotations(length, rotary) if rotary else positions.sinusoids(length, width, tensor2tensor)
+        self.register_buffer("table", torch.from_numpy(table), persistent=False)
 
     def forward(self, at: Tensor) -> Tensor:  # (T,) -> (T, width)
         return self.table[at]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -52,7 +53,10 @@ class TorchDecoder:
             for row, source, own in zip(unlisted, sources, wanted or [()] * len(sources), strict=True):
                 row[self._shortlist.candidates(source, self.network.sizes.joined, own)] = False
             context["unlisted"] = torch.from_numpy(unlisted).to(self.device)
-        return TorchState(self, context, len(sources))
+        state = TorchState(self, context, len(sources))
+        if getattr(self.network.decoder, "reads_prompts", False) and any(sources):
+            state.read_prompts(sources)
+        return state
 
     def step(self, tokens: Tensor, context: Tensors, cache: Tensors) -> Tensor:
         """Log-probabilities (slots, vocabulary) after tokens (slots, 1)."""
@@ -84,10 +88,26 @@ class TorchState:
         self._slots = np.arange(sources)  # where each row sits in the flattened grid
         self._steps = 0
         self._graph: GraphedStep | None = None
+        self._held_back: Ints | None = None  # the end of each row's prompt, or -1
+
+    def read_prompts(self, sources: Sequence[Tokens]) -> None:
+        """All but their last tokens: first what they share, once, and then the rest, padded on the right."""
+        network, prompts = self._decoder.network, [list(source[:-1]) for source in sources]
+        shared = len(list(takewhile(lambda tokens: len(set(tokens)) == 1, zip(*prompts, strict=False))))
+        self._steps, self._cache = max(map(len, prompts)), network.decoder.new_cache(self._context, 1)
+        network.decoder.reserve(self._cache, self._steps)
+        for rows in ([prompts[0][:shared]], [prompt[shared:] for prompt in prompts]):
+            self._cache = {name: tensor.repeat_interleave(len(rows), 0) for name, tensor in self._cache.items()}
+            if any(rows):
+                network.features(pad_rows(rows, 0, self._decoder.device), self._context, self._cache)
+        self._cache["position"] = self._tensor(np.array(list(map(len, prompts))))
+        self._held_back = np.array([source[-1] if source else -1 for source in sources])
 
     @torch.inference_mode()
     def advance(self, tokens: Ints) -> None:
         decoder = self._decoder
+        if (held := self._held_back) is not None:
+            tokens, self._held_back = np.where(held < 0, tokens, held), None
         fed = np.full((self._grid[0] * self._grid[1], 1), decoder.specials.eos)
         fed[self._slots, 0] = tokens
         self._steps += 1
@@ -114,6 +134,8 @@ class TorchState:
     def select(self, parents: Ints) -> None:
         sources, width = self._grid
         origins = self._slots[parents]
+        if self._held_back is not None:
+            self._held_back = self._held_back[parents]
         kept, first, line, counts = np.unique(origins // width, True, True, True)
         column = np.arange(len(origins)) - first[line]
         new_width = int(counts.max())

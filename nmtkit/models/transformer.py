@@ -1,4 +1,4 @@
-"""The Transformer's encoder and decoder. The settings also reach T5's, Marian's and Firefox's variants."""
+"""The Transformer's encoder and decoder. The settings also reach T5's, Marian's, Firefox's and Llama's variants."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,15 +27,18 @@ _SHORT = 256  # keys; the scores of longer sequences are better never held whole
 class AttentionInputs(NamedTuple):
     """What every layer's self-attention needs to know about one pass."""
 
-    positions: Tensor  # (T,)
-    rotation: Tensor | None  # (T, 1, 1, head width / 2), complex
+    positions: Tensor  # (T,); or (B, T) after prompts, whose lengths differ
+    rotation: Tensor | None  # the same, then (heads of queries, keys and values, head width / 2); complex
     mask: Tensor | None  # broadcasts to (B, H, T, keys); None for a plain causal mask
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Tensor:
     """All (B, H, length, d). `mask` says which keys are seen, or is added to the scores; None is causal."""
-    if query.device.type != "cpu" or query.dtype != torch.bfloat16 or key.shape[2] > _SHORT:
-        return functional.scaled_dot_product_attention(query, key, value, mask, is_causal=mask is None)
+    grouped = key.shape[1] < query.shape[1]
+    if query.device.type != "cpu" or query.dtype != torch.bfloat16 or key.shape[2] > _SHORT or grouped:
+        return functional.scaled_dot_product_attention(
+            query, key, value, mask, is_causal=mask is None, enable_gqa=grouped
+        )
     # torch's fused CPU kernel sets up a bf16 product anew for every head, which costs more than the rest of a step.
     if mask is None:
         mask = torch.ones(query.shape[2], key.shape[2], dtype=torch.bool).tril()
@@ -47,11 +50,11 @@ def attend(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> Te
 class Sublayer(nn.Module):
     """A residual branch from D through `inner` features back to D, normalised before or after."""
 
-    def __init__(self, settings: EncoderSettings, expanded: int, inner: int) -> None:
+    def __init__(self, settings: EncoderSettings, expanded: int, inner: int, input_bias: bool = False) -> None:
         super().__init__()
         self.settings = settings
         self.norm = build_norm(settings)
-        self.input = Linear(settings.width, expanded, settings.bias)
+        self.input = Linear(settings.width, expanded, settings.bias or input_bias)
         self.output = Linear(inner, settings.width, settings.bias)
         self.dropout = Dropout(settings.dropout)
 
@@ -77,19 +80,33 @@ class FeedForward(Sublayer):
 
 class SelfAttention(Sublayer):
     def __init__(self, settings: EncoderSettings) -> None:
-        inner = settings.heads * settings.head_size
-        super().__init__(settings, 3 * inner, inner)
+        size, counts = settings.head_size, [settings.heads, settings.key_heads, settings.key_heads]
+        super().__init__(settings, sum(counts) * size, counts[0] * size, getattr(settings, "attention_bias", False))
+        self.counts, self.head_norm = counts, getattr(settings, "head_norm", "none")
+        if self.head_norm != "none":
+            self.query_norm, self.key_norm = (nn.RMSNorm(size, settings.norm_epsilon) for _ in range(2))
 
     def forward(self, x: Tensor, inputs: AttentionInputs, past: Tensor | None) -> Tensor:
-        """`past`, when decoding, holds keys and values: (B, 2, H, capacity, head width)."""
-        projected = self.enter(x).unflatten(-1, (3, self.settings.heads, -1))  # (B, T, 3, H, d)
+        """`past`, when decoding, holds keys and values: (B, 2, their heads, capacity, head width)."""
+        projected = self._normed("before", self.enter(x).unflatten(-1, (sum(self.counts), -1)))  # (B, T, heads, d)
         if inputs.rotation is not None:
             pairs = torch.view_as_complex(projected.float().unflatten(-1, (-1, 2)))
             projected = torch.view_as_real(pairs * inputs.rotation).flatten(-2).to(projected.dtype)
-        query, key, value = (part.transpose(1, 2) for part in projected.unbind(2))  # (B, H, T, d)
+        query, key, value = (part.transpose(1, 2) for part in self._normed("after", projected).split(self.counts, 2))
         if past is not None:
-            key, value = past.index_copy_(3, inputs.positions, torch.stack([key, value], 1)).unbind(1)
+            at, pairs = inputs.positions, torch.stack([key, value], 1)  # (B, 2, H, T, d)
+            if at.ndim == 1:
+                past.index_copy_(3, at, pairs)
+            else:
+                past.scatter_(3, at[:, None, None, :, None].expand_as(pairs), pairs)
+            key, value = past.unbind(1)
         return self.leave(x, attend(query, key, value, inputs.mask).transpose(1, 2).flatten(2))
+
+    def _normed(self, when: str, projected: Tensor) -> Tensor:
+        if self.head_norm != when:
+            return projected
+        query, key, value = projected.split(self.counts, 2)
+        return torch.cat([self.query_norm(query), self.key_norm(key), value], 2)
 
 
 class CrossAttention(Sublayer):
@@ -135,7 +152,7 @@ class Stack(nn.Module):
         self.dropout = Dropout(settings.dropout)
         is_tensor2tensor = settings.positions == "tensor2tensor"
         self.absolute = Sinusoids(settings.width, is_tensor2tensor) if settings.sinusoidal else None
-        self.rotary = Sinusoids(settings.head_size) if settings.rotary else None
+        self.rotary = Sinusoids(settings.head_size, rotary=settings) if settings.rotary else None
         is_learned = settings.positions == "learned"
         self.positions = nn.Embedding(settings.learned_positions, settings.width) if is_learned else None
         self.segments: nn.Embedding | None = None
@@ -174,9 +191,9 @@ class Stack(nn.Module):
         if self.rotary is None:
             return None
         sines, cosines = self.rotary(at).float().chunk(2, dim=-1)
-        turn = torch.complex(cosines, sines)
+        turn, heads, shared = torch.complex(cosines, sines), self.settings.heads, self.settings.key_heads
         # Values get the identity: one multiplication over q, k and v is faster than slicing them apart.
-        return torch.stack([turn, turn, torch.ones_like(turn)], dim=1)[:, :, None]
+        return torch.stack([turn] * (heads + shared) + [torch.ones_like(turn)] * shared, dim=-2)
 
     def _with_relative_bias(self, at: Tensor, mask: Tensor | None) -> Tensor | None:
         if self.relative is None:
@@ -184,9 +201,9 @@ class Stack(nn.Module):
         if mask is None:
             mask = at[:, None] >= at
         reach = self.settings.relative_distance
-        offsets = torch.arange(mask.shape[-1], device=at.device) - at[:, None]  # (T, keys)
-        bias = self.relative(self.buckets[offsets.clamp(-reach, reach) + reach]).permute(2, 0, 1)
-        return bias[None].masked_fill(~mask, -torch.inf).contiguous()
+        offsets = torch.arange(mask.shape[-1], device=at.device) - at[..., None]  # (T, keys), or (B, T, keys)
+        bias = self.relative(self.buckets[offsets.clamp(-reach, reach) + reach]).movedim(-1, -3)
+        return (bias[None] if at.ndim == 1 else bias).masked_fill(~mask, -torch.inf).contiguous()
 
 
 class TransformerEncoder(Stack):
@@ -201,10 +218,10 @@ class TransformerDecoder(Stack, DecoderNetwork):
     def __init__(self, settings: SequenceSettings) -> None:
         crosses, recurrent = settings.encoder != "none", settings.decoder == "ssru"
         super().__init__(settings, settings.decoder_layers, causal=True, crosses=crosses, recurrent=recurrent)
-        self.zero_start = settings.zero_start
+        self.zero_start, self.reads_prompts = settings.zero_start, not (crosses or recurrent)
 
     def enter(self, x: Tensor, at: Tensor) -> Tensor:
-        return super().enter(x * (at > 0)[:, None] if self.zero_start else x, at)
+        return super().enter(x * (at > 0)[..., None] if self.zero_start else x, at)
 
     def read(self, memory: Memory | None) -> Tensors:
         if memory is None:
@@ -215,22 +232,26 @@ class TransformerDecoder(Stack, DecoderNetwork):
 
     def new_cache(self, context: Tensors, rows: int) -> Tensors:
         like = next(self.parameters())
-        empty = like.new_zeros(rows, 2, self.settings.heads, 0, self.settings.head_size)
+        empty = like.new_zeros(rows, 2, self.settings.key_heads, 0, self.settings.head_size)
         cache = {f"past{index}": empty for index in range(len(self.layers))}
         return {"position": like.new_zeros(rows, dtype=torch.long), **cache}
 
     def reserve(self, cache: Tensors, length: int) -> None:
         if length > (capacity := cache["past0"].shape[3]):
-            growth = (0, 0, 0, max(_CACHE_GROWTH, capacity // 2))
+            growth = (0, 0, 0, max(_CACHE_GROWTH, capacity // 2, length - capacity))
             for index in range(len(self.layers)):
                 cache[f"past{index}"] = functional.pad(cache[f"past{index}"], growth)
 
     def forward(self, x: Tensor, context: Tensors, cache: Tensors | None = None) -> Tensor:
-        at = positions_of(x, cache)
         if cache is None:
-            return self.run(x, at, None, context, {})
-        written = torch.arange(cache["past0"].shape[3], device=x.device) <= at[:, None]
-        return self.run(x, at, written, context, cache)
+            return self.run(x, positions_of(x), None, context, {})
+        if self.reads_prompts:
+            at = cache["position"][:, None] + positions_of(x)  # (B, T)
+            cache["position"] += x.shape[1]
+        else:
+            at = positions_of(x, cache)
+        written = torch.arange(cache["past0"].shape[3], device=x.device) <= at[..., None]
+        return self.run(x, at, written[:, None] if self.reads_prompts else written, context, cache)
 
 
 class SsruDecoder(TransformerDecoder):

@@ -14,6 +14,7 @@ from nmtkit import files
 from nmtkit.convert.firefox.layout import languages_of
 from nmtkit.errors import UsageError
 from nmtkit.host.cache import cache_folder
+from nmtkit.runtime.prompts import known_translator
 from nmtkit.text.languages import is_traditional, language_code
 
 PIVOT = "en"
@@ -67,6 +68,8 @@ def _from_mozilla() -> Iterator[Entry]:
 
 
 def licence_of(model: str) -> str:
+    if known := known_translator(model):
+        return known.licence
     return next((entry.licence for entry in all_entries() if entry.model == model), "")
 
 

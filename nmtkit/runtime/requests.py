@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nmtkit.errors import UsageError, excerpt
+from nmtkit.inputs import limits
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.search import constraints
 from nmtkit.search.base import Constraint, Request
@@ -27,7 +28,7 @@ class RequestMaker:
         if self._backwards and options.target_prefix:
             raise UsageError("a right-to-left model cannot be given --target-prefix")
         self._prefix = self._phrase(options.target_prefix) if options.target_prefix else []
-        self._required = [self._phrase(text) for text in options.require]
+        self._required = list(map(self._inner_phrase, options.require))
         self._glossary = Glossary(options.glossary, folder.config.source_normalizer)
         self._constraints = tuple(self._rules())
 
@@ -42,20 +43,25 @@ class RequestMaker:
         """`identity` tells requests apart, so that each samples differently."""
         if not (self._required or self._glossary or self._prefix):
             max_length = self._options.max_len or max(self._options.min_len, max_length)
-            return Request(source, max_length, self._constraints, None, (self._seed, *identity))
+            return Request(source, self._fitting(source, max_length), self._constraints, None, (self._seed, *identity))
         phrases = [
             *self._required,
-            *map(self._phrase, dict.fromkeys(term.translation for term in self._glossary.find(text))),
+            *map(self._inner_phrase, dict.fromkeys(term.translation for term in self._glossary.find(text))),
         ]
         prefix = self._prefix if opens_line else []
         max_length = self._options.max_len or max(
             self._options.min_len, max_length + len(prefix) + sum(map(len, phrases))
         )
+        max_length = self._fitting(source, max_length)
         if len(prefix) > max_length:
             raise UsageError(f"--target-prefix has {len(prefix)} tokens, more than --max-len allows")
         rules = (*self._constraints, constraints.ForcedPrefix(prefix)) if prefix else self._constraints
         required = RequiredPhrases(phrases, self._eos, max_length, word_parts=self._word_parts) if phrases else None
         return Request(source, max_length, rules, required, (self._seed, *identity))
+
+    def _fitting(self, source: Tokens, max_length: int) -> int:
+        """A language model writes in the same sequence that it reads."""
+        return min(max_length, limits.SEQUENCE_TOKENS - len(source)) if self._config.chat else max_length
 
     def _rules(self) -> list[Constraint]:
         options = self._options
@@ -74,9 +80,13 @@ class RequestMaker:
             rules.append(constraints.BannedText([p for p in phrases if p], self._vocabulary))
         return rules
 
-    def _phrase(self, text: str) -> list[int]:
+    def _inner_phrase(self, text: str) -> list[int]:
+        """A byte-level tokenizer does not give a word its space by itself."""
+        return self._phrase(text, " " if self._config.chat and not is_han(text.strip()[:1] or " ") else "")
+
+    def _phrase(self, text: str, space: str = "") -> list[int]:
         normalized = self._config.target_normalizer(text)
-        ids = self._vocabulary.encode(normalized)
+        ids = self._vocabulary.encode(normalized and space + normalized)
         if ids[1:] and is_han(normalized[0]) and self._vocabulary.token(ids[0]) == "▁":
             ids = ids[1:]  # Chinese needs no space before it
         if not ids or self._vocabulary.specials.unk in ids:

@@ -8,6 +8,7 @@ from nmtkit.architectures import Sizes
 from nmtkit.errors import UsageError
 from nmtkit.inputs import limits, settings
 from nmtkit.registry import ARCHITECTURES
+from nmtkit.text.chat import Chat
 from nmtkit.text.framing import Framing
 from nmtkit.text.languages import best_match, same_language
 from nmtkit.text.normalize import Normalizer
@@ -16,6 +17,8 @@ FORMAT = 2
 CONFIG = "config.json"
 HEADLESS = "encoding"
 """The task of a pretrained encoder, which has no labels until it is fine-tuned."""
+PROMPTED = "prompting"
+"""The task of a pretrained language model, which translates or writes as its prompt asks."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,8 @@ class ModelConfig:
     """Options of `translate` that the model's publisher set."""
     reads_lowercase: bool = False
     """Whether it was taught sentences that lack their capital, as `--augment` does."""
+    chat: Chat | None = None
+    """For a pretrained language model."""
 
     def __post_init__(self) -> None:
         settings.require_range(self, "longest", 8, limits.SEQUENCE_TOKENS)

@@ -62,16 +62,20 @@ class Weights(Mapping[str, Floats]):
         if names:
             raise NmtkitError(f"{self.path}: {min(names)} has no place in the model of {CONFIG}")
 
-    def read(self, name: str) -> NDArray[Any]:
+    def read(self, name: str, rows: slice | None = None) -> NDArray[Any]:
         """As it is stored."""
         try:  # opened each time: every page that was read would count as our memory while it stays mapped
             with safetensors.safe_open(self.path, "numpy") as file:
-                return file.get_tensor(name)
+                if (stored := file.get_slice(name)).get_dtype() == "BF16":
+                    import ml_dtypes  # noqa: F401 (it teaches NumPy the type)
+                return file.get_tensor(name) if rows is None else stored[rows]
         except (safetensors.SafetensorError, OSError, TypeError, AttributeError) as error:
             raise NmtkitError(f"{self.path}: cannot read {name} ({error})") from error
 
     def _floats(self, name: str) -> Floats:
-        tensor = self.read(name)
-        if tensor.dtype.kind != "f" or not np.isfinite(tensor).all():
+        return self.as_floats(name, self.read(name))
+
+    def as_floats(self, name: str, tensor: NDArray[Any]) -> Floats:
+        if "float" not in tensor.dtype.name or not np.isfinite(tensor := tensor.astype(np.float32, copy=False)).all():
             raise NmtkitError(f"{self.path}: {name} holds values that are not finite numbers")
-        return tensor.astype(np.float32, copy=False)
+        return tensor

@@ -56,7 +56,7 @@ class Decoder(Protocol):
         """`engine`, or the type of a torch device. It decides how work is best batched."""
 
     def start(self, sources: Sequence[Tokens], wanted: Sequence[Tokens] = ()) -> State:
-        """Encode the sources. A model without an encoder takes empty ones.
+        """Read the sources. Without an encoder, a Transformer takes one that is not empty in place of its BOS.
 
         Under a shortlist, a source's candidates share the softmax, and other tokens score -inf.
         `wanted`, if given, has further candidates for each source.

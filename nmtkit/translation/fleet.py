@@ -12,7 +12,7 @@ from nmtkit.runtime.options import Runtime
 from nmtkit.text.languages import same_language
 from nmtkit.translation import routes
 from nmtkit.translation.leg import Leg
-from nmtkit.translation.model import TranslationModel
+from nmtkit.translation.model import NO_PROMPT, TranslationModel
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +20,19 @@ log = logging.getLogger(__name__)
 class Fleet:
     """Either the model that the user named, or whatever `routes` chooses."""
 
-    def __init__(self, names: Sequence[Model], runtime: Runtime, prefix: str | None, helper: Model | None) -> None:
+    def __init__(
+        self,
+        names: Sequence[Model],
+        runtime: Runtime,
+        prefix: str | None,
+        helper: Model | None,
+        prompt: str | None = None,
+    ) -> None:
         self.runtime, self.prefix, self._helper = runtime, prefix, helper
         self._is_best = list(names) == [routes.BEST] and not os.path.isdir(routes.BEST)
-        self.named = TranslationModel(names, runtime, helper) if names and not self._is_best else None
+        self.named = TranslationModel(names, runtime, helper, prompt) if names and not self._is_best else None
+        if prompt is not None and not self.named:
+            raise UsageError(NO_PROMPT)
         self._models: dict[str, TranslationModel] = {}
         self._legs: dict[tuple[str | None, str | None], list[Leg]] = {}
         self._loading = threading.Lock()

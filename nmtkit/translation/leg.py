@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import Any
 
+from nmtkit.errors import UsageError
 from nmtkit.inputs import settings
 from nmtkit.runtime.options import SearchOptions
 from nmtkit.text.glossary import Glossary
@@ -17,6 +18,7 @@ from nmtkit.translation.guard.pieces import in_pieces
 from nmtkit.translation.guard.raw import RawGuard
 from nmtkit.translation.lines import Line, Outcome
 from nmtkit.translation.model import TranslationModel
+from nmtkit.translation.prompting import PromptReader
 from nmtkit.translation.results import Translation
 from nmtkit.translation.searching import Query, Searcher
 from nmtkit.translation.segments import SourceReader
@@ -31,7 +33,7 @@ Begin = Callable[[Sequence[Passage], Sequence[int]], Iterator[Translation]]
 
 class Leg:
     def __init__(self, model: TranslationModel, source: str | None, target: str | None, prefix: str | None) -> None:
-        self.model, self.reader = model, SourceReader(model.folder, source, target, prefix)
+        self.model, self.reader = model, _reader(model, source, target, prefix)
         self.writer = TargetWriter(self.reader, model.loaded)
 
     def prepare(self, given: dict[str, Any]) -> Begin:
@@ -94,6 +96,14 @@ class Leg:
         return Translation(source.render(), nbest, *languages, self.model.name, passages[0], best, warnings, trust)
 
 
+def _reader(model: TranslationModel, source: str | None, target: str | None, prefix: str | None) -> SourceReader:
+    if not model.folder.config.chat:
+        return SourceReader(model.folder, source, target, prefix)
+    if prefix is not None:
+        raise UsageError("a language model takes --prompt, not --source-prefix")
+    return PromptReader(model.folder, source, target, model.prompt)
+
+
 def _first_attempts(guard: Guard | RawGuard, line: Line, identity: tuple[int, ...]) -> list[Attempt]:
     return [guard.find(sentence.text, line.marked, (*identity, place)) for place, sentence in enumerate(line.sentences)]
 
@@ -124,7 +134,10 @@ def _search(guard: Guard | RawGuard, attempts: Sequence[Attempt], is_urgent: boo
     outcomes, pending = {}, dict(enumerate(attempts))
     for count in range(_ATTEMPTS):
         shown = {index: own for index, attempt in pending.items() if (own := guard.protect(attempt))}
-        queries = [Query(own.text, pending[index].identity, pending[index].is_strict) for index, own in shown.items()]
+        queries = [
+            Query(own.text, pending[index].identity, pending[index].is_strict, pending[index].is_led)
+            for index, own in shown.items()
+        ]
         tried, pending = pending, {}
         for index, found in zip(shown, guard.searcher.search(queries, is_urgent or count > 0), strict=True):
             verdict = guard.restore(tried[index], shown[index], found, is_last=count == _ATTEMPTS - 1)

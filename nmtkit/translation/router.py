@@ -90,6 +90,8 @@ class Router:
         fleet = self._fleet
         if not fleet.named:
             return Detector(["en", *(source for source, _ in fleet.pairs())])
+        if fleet.named.folder.config.chat:
+            return Detector()
         reader = fleet.legs(None, self.target)[0].reader
         own = [reader.source_lang or "", *(source for source, _ in fleet.pairs())]
         has_choice = len({*own}) > 1 or bool(fleet.named.folder.config.framing.languages)

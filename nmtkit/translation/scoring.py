@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from nmtkit.errors import NmtkitError
+from nmtkit.inputs import limits
 from nmtkit.search.scoring import score_targets
 from nmtkit.tensors.protocols import Tokens
 from nmtkit.translation.leg import Leg
@@ -11,6 +13,9 @@ from nmtkit.translation.results import PairScore
 def score_pairs(leg: Leg, lenpen: float, pairs: Sequence[Sequence[str]], first: int) -> Iterator[PairScore]:
     sources = [leg.reader.whole(pair[0], number) for number, pair in enumerate(pairs, first)]
     targets = [[leg.writer.encode(pair[1], number)] for number, pair in enumerate(pairs, first)]
+    for number, (source, (target,)) in enumerate(zip(sources, targets, strict=True), first + 1):
+        if leg.model.folder.config.chat and len(source) + len(target) > limits.SEQUENCE_TOKENS:
+            raise NmtkitError(f"line {number}: the prompted pair is past the limit of {limits.SEQUENCE_TOKENS} tokens")
     return (
         PairScore(source, target, sum(log_probs), sum(log_probs) / len(log_probs) ** lenpen, log_probs)
         for (source, target), (log_probs,) in zip(pairs, _scores(leg, sources, targets), strict=True)

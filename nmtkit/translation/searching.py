@@ -30,6 +30,7 @@ class Query(NamedTuple):
     text: str
     identity: tuple[int, ...]
     is_strict: bool
+    is_led: bool = False
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,7 @@ class Searcher:
         return not self.options.min_len and not self.options.max_len
 
     def search(self, queries: Sequence[Query], is_urgent: bool) -> list[Found]:
-        segments = [self.reader.segment(query.text) for query in queries]
+        segments = [self.reader.segment(query.text, query.is_led) for query in queries]
         # Where a model would write <unk>, its next best token is its best spelling.
         keeps_unknowns = self.options.is_raw or isinstance(self._vocabulary, ListVocabulary)
         banned = [] if keeps_unknowns else [self._vocabulary.specials.unk]
@@ -92,7 +93,7 @@ class Searcher:
             self.options.nbest,
             self.reader.frame.prompt,
             self.model.helper,
-            banned,
+            [*banned, *self.reader.banned],
             is_urgent,
         )
         found: dict[int, list[Hypothesis]] = {}

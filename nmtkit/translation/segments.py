@@ -27,6 +27,9 @@ class Segment:
 
 
 class SourceReader:
+    banned: tuple[int, ...] = ()
+    """Tokens that are no part of any translation."""
+
     def __init__(
         self,
         folder: ModelFolder,
@@ -107,7 +110,8 @@ class SourceReader:
         ids = (vocabulary.encode_words if is_spaced else vocabulary.encode)(text)
         return [*self.frame.opening, *ids, vocabulary.specials.eos, *self.frame.closing]
 
-    def segment(self, text: str) -> Segment:
+    def segment(self, text: str, is_led: bool = False) -> Segment:
+        """Only a language model can be led."""
         text = self._config.source_normalizer(text)
         tokens = self._encode(text)
         if len(tokens) > limits.SEQUENCE_TOKENS:

@@ -45,9 +45,10 @@ class Translator:
         target_lang: str | None = None,
         source_prefix: str | None = None,
         helper_model: Model | None = None,
+        prompt: str | None = None,
     ) -> None:
         names = [model] if isinstance(model, (str, os.PathLike, LoadedModel)) else list(model or ())
-        self._fleet = Fleet(names, Runtime(backend, device, threads), source_prefix, helper_model)
+        self._fleet = Fleet(names, Runtime(backend, device, threads), source_prefix, helper_model, prompt)
         self._face(source_lang, target_lang)
 
     def between(self, source_lang: str | None, target_lang: str | None) -> "Translator":

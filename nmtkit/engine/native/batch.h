@@ -8,7 +8,7 @@ namespace nmtkit {
 
 class Batch {
  public:
-  Batch(const Model& model, SharedPool& pool) : model_(model), state_(model, pool) {}
+  Batch(const Model& model, Shared& shared) : model_(model), state_(model, shared) {}
 
   void add(const std::vector<Beam*>& beams);
   // Gives every search one more token, and drops those that are over.

@@ -35,8 +35,9 @@ void Beam::require_valid(const ModelSpec& spec) const {
   require_source(spec.encoder, source_);
   for (const std::vector<int>& ids : {s.start, s.prefix, {s.eos}})
     require_ids(ids, spec.decoder.vocabulary, "a token is outside the vocabulary");
+  const size_t prompt = spec.encoder.layers || source_.empty() ? 0 : source_.size() - 1;
   if (s.width < 1 || s.nbest < 1 || s.ngram < 0 || !(s.repetition_cost >= 0) || s.start.empty() ||
-      max_length_ < 0 || s.start.size() + max_length_ > size_t(spec.decoder.max_length))
+      max_length_ < 0 || prompt + s.start.size() + max_length_ > size_t(spec.decoder.max_length))
     throw std::invalid_argument("a beam's settings or length are out of range");
 }
 

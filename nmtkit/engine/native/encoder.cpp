@@ -3,11 +3,6 @@
 #include <stdexcept>
 
 namespace nmtkit {
-namespace {
-
-constexpr size_t kStretchTokens = 160;
-
-}  // namespace
 
 void require_ids(const std::vector<int>& ids, int bound, const char* message) {
   for (int id : ids)
@@ -15,8 +10,7 @@ void require_ids(const std::vector<int>& ids, int bound, const char* message) {
 }
 
 void require_source(const StackSpec& spec, const std::vector<int>& source) {
-  if (!spec.layers) return;
-  if (source.empty() || int(source.size()) > spec.max_length)
+  if ((spec.layers && source.empty()) || int(source.size()) > spec.max_length)
     throw std::invalid_argument("a source is empty or too long");
   require_ids(source, spec.vocabulary, "a source id is outside the vocabulary");
 }
@@ -41,11 +35,11 @@ void encode(const Model& model, Pass& pass, const Sequences& sources, Stretch st
       if (!first_lengths.empty()) segments.push_back(position >= first_lengths[index]);
     }
   }
-  const size_t inner = model.spec.encoder.inner();
-  const std::unique_ptr<Bfloat[]> seen(new Bfloat[tokens.size() * 2 * inner]);
-  std::vector<const Bfloat*> projected;
+  const size_t pair_size = model.spec.encoder.pair_size();
+  const std::unique_ptr<Bfloat[]> seen(new Bfloat[tokens.size() * pair_size]);
+  std::vector<Bfloat*> projected;
   for (size_t token = 0; token < tokens.size(); token++)
-    projected.push_back(&seen[token * 2 * inner]);
+    projected.push_back(&seen[token * pair_size]);
   std::vector<Keys> keys, first_keys;
   for (size_t index = stretch.first; index < stretch.last; index++) {
     first_keys.push_back({&projected[keys.size()], int(sources[index].size())});
@@ -54,9 +48,7 @@ void encode(const Model& model, Pass& pass, const Sequences& sources, Stretch st
 
   pass.embed(model.spec.encoder, model.encoder, tokens, std::move(positions), segments);
   for (const Layer& layer : model.encoder.layers) {
-    const float* all = pass.project_self(layer.attention);
-    for (size_t token = 0; token < tokens.size(); token++)
-      model.kernel.narrow(all + (3 * token + 1) * inner, int(2 * inner), &seen[token * 2 * inner]);
+    pass.project_self(layer, projected, 0);
     const bool narrows = first_only && &layer == &model.encoder.layers.back();
     if (narrows) pass.keep(starts);  // nothing reads the other rows again
     pass.attend(layer.attention, narrows ? first_keys : keys, 0, model.encoder.relative_bias);

@@ -10,7 +10,9 @@ using Sequences = std::vector<std::vector<int>>;
 void require_ids(const std::vector<int>& ids, int bound, const char* message);
 void require_source(const StackSpec& spec, const std::vector<int>& source);
 
-// Sentences [first, last), few enough for their activations to stay in the cache.
+constexpr size_t kStretchTokens = 160;  // few enough for their activations to stay in the cache
+
+// Sentences [first, last), of about that many tokens.
 struct Stretch {
   size_t first, last;
 };

@@ -5,7 +5,7 @@
 namespace nmtkit {
 
 Engine::Workers::Workers(const Model& model, int threads)
-    : process(getpid()), pool(threads), scheduler(model, pool) {}
+    : process(getpid()), shared(threads), scheduler(model, shared) {}
 
 Engine::Engine(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel, int threads)
     : model_(spec, weights, kernel), threads_(threads), workers_(new Workers(model_, threads)) {}
@@ -22,7 +22,7 @@ Engine::Workers& Engine::workers() {
 }
 
 std::unique_ptr<State> Engine::start(const Sequences& sources, const Sequences& wanted) {
-  auto state = std::make_unique<State>(model_, workers().pool);
+  auto state = std::make_unique<State>(model_, workers().shared);
   state->add(sources, wanted);
   return state;
 }
@@ -37,7 +37,7 @@ std::vector<float> Engine::score(const Sequences& sources, const Sequences& want
     throw std::invalid_argument("each target takes an owner, and each source its wanted tokens");
   require_ids(owners, int(sources.size()), "an owner is not one of the sources");
   std::vector<float> scores;
-  State state(model_, workers().pool);
+  State state(model_, workers().shared);
   for (const Stretch stretch : stretches(targets)) {
     Sequences read, own_wanted;
     std::vector<int> parents, tokens, counts;
@@ -66,7 +66,7 @@ std::vector<float> Engine::decoder_states(const Sequences& sources, const Sequen
                                           bool every_token) {
   if (sources.size() != inputs.size()) throw std::invalid_argument("each source takes an input");
   std::vector<float> states;
-  State state(model_, workers().pool);
+  State state(model_, workers().shared);
   for (const Stretch stretch : stretches(inputs)) {
     std::vector<int> tokens, counts;
     for (size_t index = stretch.first; index < stretch.last; index++) {
@@ -90,7 +90,7 @@ std::vector<float> Engine::encoder_states(const Sequences& sources,
     throw std::invalid_argument("each source takes a length, and the model needs an encoder");
   for (const std::vector<int>& source : sources) require_source(spec, source);
   std::vector<float> pooled(sources.size() * spec.width);
-  const PoolUser pool(workers().pool);
+  const PoolUser pool(workers().shared.pool);
   Pass pass(model_);
   for (const Stretch stretch : stretches(sources)) {
     const auto lease = pool.borrow(pass.threads);

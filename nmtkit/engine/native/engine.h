@@ -29,7 +29,7 @@ class Engine {
     Workers(const Model& model, int threads);
 
     const long process;
-    SharedPool pool;
+    Shared shared;
     Scheduler scheduler;
   };
 

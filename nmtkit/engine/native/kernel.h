@@ -63,6 +63,7 @@ struct Attention {
   const Bfloat* const* tokens;
   size_t offset;
   int count, heads, head_size;
+  int group;          // neighbouring heads that share a key and a value
   bool cold;          // the tokens are not likely to be in the cache
   const float* bias;  // (heads, count and 7 more) at `bias_stride`, or null
   size_t bias_stride;
@@ -90,6 +91,8 @@ struct Kernel {
   // LayerNorm, or RMSNorm where `bias` is null.
   void (*normalize)(const float* x, int n, const float* weight, const float* bias, float epsilon,
                     float* out);
+  // In place, as `mix` of nmtkit/tensors/quantization.py.
+  void (*mix)(float* x, int n);
   // In place, times `gate` unless that is null.
   void (*activate)(float* x, int n, Activation, const float* gate);
   // One step of an SSRU: mixes `input` into `cell` by sigmoid(forget), and adds relu(cell) to

@@ -22,7 +22,7 @@ constexpr int kSparseRows = 1 << 30;
 #else
 constexpr int kSparseRows = 0;
 #endif
-constexpr int kCacheLine = 64;
+constexpr int kCacheLine = 64, kSmallestMixed = 16;
 
 inline Floats sigmoid(Floats x) { return 1.f / (1.f + exponential(-x)); }
 
@@ -81,6 +81,31 @@ void normalize(const float* x, int n, const float* weight, const float* bias, fl
     const Floats v = (load<Floats>(x + i, n - i) - mean) * factor * load<Floats>(weight + i, n - i);
     store(out + i, bias ? v + load<Floats>(bias + i, n - i) : v, n - i);
   }
+}
+
+// A Hadamard transform within one vector, from pairs of lanes that are `Step` apart upwards.
+template <int Step, int... Lane>
+inline Floats mix_lanes(Floats v) {
+  if constexpr (Step == kLanes)
+    return v;
+  else if constexpr (sizeof...(Lane) < kLanes)
+    return mix_lanes<Step, Lane..., sizeof...(Lane)>(v);
+  else
+    return mix_lanes<2 * Step>(__builtin_shufflevector(v, v, (Lane ^ Step)...) +
+                               v * Floats{(Lane & Step ? -1.f : 1.f)...});
+}
+
+void mix(float* x, int n) {
+  const int block = n & -n;
+  if (block < kSmallestMixed) return;
+  const float scale = 1 / __builtin_sqrtf(float(block));
+  for (int i = 0; i < n; i += kLanes) store(x + i, mix_lanes<1>(load<Floats>(x + i) * scale));
+  for (int step = kLanes; step < block; step *= 2)
+    for (int first = 0; first < n; first += 2 * step)
+      for (int i = first; i < first + step; i += kLanes) {
+        const Floats a = load<Floats>(x + i), b = load<Floats>(x + i + step);
+        store(x + i, a + b), store(x + i + step, a - b);
+      }
 }
 
 // The row's own range is spread over all 256 values, which gains a bit after a ReLU.
@@ -304,40 +329,43 @@ inline Eight totals(const Vector (&sums)[8]) {
          __builtin_shufflevector(a, b, 4, 5, 6, 7, 12, 13, 14, 15);
 }
 
-// Eight keys' products with one head of the query.
+// The products of one head of the query with eight keys' stretches from `start` on.
 template <class Vector>
 inline Eight dot_eight(const float* query, const Bfloat* const* keys, int start, int size) {
   constexpr int lanes = sizeof(Vector) / sizeof(float);
   Vector sums[8] = {};
   int i = start;
   for (; i + lanes <= start + size; i += lanes) {
-    const Vector q = load<Vector>(query + i, lanes);
+    const Vector q = load<Vector>(query + i - start, lanes);
     for (int key = 0; key < 8; key++) sums[key] += q * widen<Vector>(keys[key] + i);
   }
   Eight dots = totals(sums);
   for (; i < start + size; i++)
-    for (int key = 0; key < 8; key++) dots[key] += query[i] * widen(keys[key][i]);
+    for (int key = 0; key < 8; key++) dots[key] += query[i - start] * widen(keys[key][i]);
   return dots;
 }
 
-// out[start ...] = the weighted sum of that stretch of the values, in as many vectors as fit.
+// out[start ...] = the weighted sum of that stretch of a head's values, which lie at `values` in
+// each token, in as many vectors as fit.
 template <class Vector, int Count>
-inline void mix_values(const Attention& a, const float* weights, float factor, int start, int end) {
-  const size_t values = a.offset + size_t(a.heads) * a.head_size;
+inline void sum_values(const Attention& a, size_t values, const float* weights, float factor,
+                       float* out, int start = 0) {
+  const int end = a.head_size;
   constexpr int lanes = sizeof(Vector) / sizeof(float);
   for (; start + lanes * Count <= end; start += lanes * Count) {
     Vector sums[Count] = {};
     for (int token = 0; token < a.count; token++)
       for (int i = 0; i < Count; i++)
         sums[i] += weights[token] * widen<Vector>(a.tokens[token] + values + start + lanes * i);
-    for (int i = 0; i < Count; i++) store(a.out + start + lanes * i, sums[i] * factor, lanes);
+    for (int i = 0; i < Count; i++) store(out + start + lanes * i, sums[i] * factor, lanes);
   }
-  if constexpr (Count > 1) return mix_values<Vector, Count - 1>(a, weights, factor, start, end);
+  if constexpr (Count > 1)
+    return sum_values<Vector, Count - 1>(a, values, weights, factor, out, start);
   for (; start < end; start++) {
     float sum = 0;
     for (int token = 0; token < a.count; token++)
       sum += weights[token] * widen(a.tokens[token][values + start]);
-    a.out[start] = sum * factor;
+    out[start] = sum * factor;
   }
 }
 
@@ -346,20 +374,23 @@ template <class Vector, int HeadSize = 0>
 __attribute__((flatten, noinline)) void attend_in(const Attention& attention) {
   Attention a = attention;
   if (HeadSize) a.head_size = HeadSize;
-  const int stride = (a.count + 15) / 16 * 16;
+  const int stride = (a.count + 15) / 16 * 16, keys_size = a.heads / a.group * a.head_size;
   const float scale = 1 / __builtin_sqrtf(float(a.head_size));
   for (int first = 0; first < a.count; first += 8) {
     const Bfloat* keys[8];
     for (int i = 0; i < 8; i++)
       keys[i] = a.tokens[first + i < a.count ? first + i : first] + a.offset;
-    for (int head = 0; head < a.heads; head++) {
+    for (int head = 0, key = 0; key < keys_size; key += a.head_size) {
       // Tokens are scattered, so the hardware cannot guess the next eight.
       for (int token = first + 8; a.cold && token < first + 16 && token < a.count; token++)
-        for (int i = 2 * head * a.head_size; i < 2 * (head + 1) * a.head_size; i += 32)
+        for (int i = 2 * key; i < 2 * (key + a.head_size); i += 32)
           __builtin_prefetch(a.tokens[token] + a.offset + i, 0, 2);
-      Eight scores = dot_eight<Vector>(a.query, keys, head * a.head_size, a.head_size) * scale;
-      if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);
-      store(a.scores + head * stride + first, scores, 8);
+      for (const int end = head + a.group; head < end; head++) {
+        Eight scores =
+            dot_eight<Vector>(a.query + head * a.head_size, keys, key, a.head_size) * scale;
+        if (a.bias) scores += load<Eight>(a.bias + head * a.bias_stride + first, 8);
+        store(a.scores + head * stride + first, scores, 8);
+      }
     }
   }
   for (int head = 0; head < a.heads; head++) {
@@ -373,13 +404,14 @@ __attribute__((flatten, noinline)) void attend_in(const Attention& attention) {
       store(weights + i, weight);
       sum += weight;
     }
-    const int start = head * a.head_size;
-    mix_values<Vector, 256 / sizeof(Vector)>(a, weights, 1 / total(sum), start,
-                                             start + a.head_size);
+    const size_t values = a.offset + keys_size + head / a.group * a.head_size;
+    sum_values<Vector, (HeadSize == 128 ? 8 : 256 / sizeof(Vector))>(
+        a, values, weights, 1 / total(sum), a.out + head * a.head_size);
   }
 }
 
 void attend(const Attention& attention) {
+  if (attention.head_size == 128) return attend_in<Widest, 128>(attention);
   if (attention.head_size == 64) return attend_in<Widest, 64>(attention);
   if (attention.head_size == 48) return attend_in<Widest, 48>(attention);
   if (attention.head_size == 32) return attend_in<Widest, 32>(attention);
@@ -412,8 +444,8 @@ __attribute__((flatten)) void dot_listed(const float* x, int n, const int8_t* ta
 }
 
 constexpr Kernel kernel_named(const char* name) {
-  return {name,   kSparseRows, multiply, quantize,      narrow, normalize,  activate, recur,
-          attend, exp_sum,     at_least, keep_best_two, dot,    dot_listed, project};
+  return {name,  kSparseRows, multiply, quantize, narrow,        normalize, mix,        activate,
+          recur, attend,      exp_sum,  at_least, keep_best_two, dot,       dot_listed, project};
 }
 
 }  // namespace

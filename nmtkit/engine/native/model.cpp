@@ -14,9 +14,9 @@ struct Loader {
     return present ? weights.floats(name, count) : std::vector<float>();
   }
 
-  Matrix linear(const std::string& name, int outputs, int inputs) {
+  Matrix linear(const std::string& name, int outputs, int inputs, bool has_bias = false) {
     return {arena, weights.table(name + ".weight", outputs, inputs,
-                                 floats_if(spec.bias, name + ".bias", outputs))};
+                                 floats_if(spec.bias || has_bias, name + ".bias", outputs))};
   }
 
   Norm norm(const std::string& name) {
@@ -24,8 +24,8 @@ struct Loader {
             floats_if(spec.layer_norm, name + ".bias", spec.width)};
   }
 
-  Sublayer sublayer(const std::string& name, int expanded, int inner) {
-    return {norm(name + ".norm"), linear(name + ".input", expanded, spec.width),
+  Sublayer sublayer(const std::string& name, int expanded, int inner, bool input_bias = false) {
+    return {norm(name + ".norm"), linear(name + ".input", expanded, spec.width, input_bias),
             linear(name + ".output", spec.width, inner)};
   }
 
@@ -36,6 +36,7 @@ struct Loader {
   }
 
   Stack stack(const std::string& name, Table embedding, bool crosses) {
+    if (spec.heads % spec.kv_heads) throw std::invalid_argument("kv_heads must divide heads");
     Stack stack;
     stack.embedding = std::move(embedding);
     stack.positions = floats_if(spec.learned_positions, name + ".positions.weight",
@@ -49,10 +50,15 @@ struct Loader {
       if (spec.ssru)
         layer.ssru = ssru(prefix + ".ssru");
       else
-        layer.attention = sublayer(prefix + ".attention", 3 * inner, inner);
+        layer.attention =
+            sublayer(prefix + ".attention", inner + spec.pair_size(), inner, spec.attention_bias);
+      if (spec.head_norm != HeadNorm::none) {
+        layer.query_gains = weights.floats(prefix + ".attention.query_norm.weight", spec.head_size);
+        layer.key_gains = weights.floats(prefix + ".attention.key_norm.weight", spec.head_size);
+      }
       if (crosses) {
         layer.cross = sublayer(prefix + ".cross", inner, inner);
-        layer.memory = linear(prefix + ".cross.memory", 2 * inner, spec.width);
+        layer.memory = linear(prefix + ".cross.memory", spec.pair_size(), spec.width);
       }
       layer.ffn = sublayer(prefix + ".ffn", spec.ffn * (1 + spec.gated), spec.ffn);
     }
@@ -90,7 +96,7 @@ Model::Model(const ModelSpec& spec, WeightSource& weights, const Kernel& kernel)
   decoder = load.stack("decoder", embedding, source.layers);
   Table logits = spec.tie_output ? embedding : table("output_weight", target);
   logits.bias = load.floats_if(spec.output_bias, "output_bias", target.vocabulary);
-  output.load(std::move(logits), decoder.norm.weight);
+  output.load(std::move(logits), target.mixed ? std::vector<float>() : decoder.norm.weight);
   if (spec.shortlist) {
     shortlist = {weights.ids("common"), weights.ids("offsets"), weights.ids("ids"),
                  target.vocabulary, spec.joined};

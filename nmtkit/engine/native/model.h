@@ -20,11 +20,19 @@ struct Description {
   bool flag(const std::string& name) const { return values.at(name) != 0; }
 };
 
+// Whether each head of the queries and keys is normalised, before or after it is rotated.
+enum class HeadNorm { none, before, after };
+
 // A stack of like layers, with its embeddings and positions. Each field is read by its name.
 struct StackSpec {
   Description from;
   int layers = from.size("layers", 0), vocabulary = from.size("vocabulary");
   int width = from.size("width"), heads = from.size("heads"), head_size = from.size("head_size");
+  int kv_heads = from.size("kv_heads");
+  HeadNorm head_norm = HeadNorm(from.size("head_norm", 0));
+  bool attention_bias = from.flag("attention_bias");  // of queries, keys and values alone
+  // Every matrix expects inputs that have been through Kernel::mix. Only with `pre_norm`.
+  bool mixed = from.flag("mixed");
   int ffn = from.size("ffn"), max_length = from.size("max_length");
   Activation activation = Activation(from.size("activation", 0));
   bool gated = from.flag("gated"), bias = from.flag("bias");
@@ -38,6 +46,7 @@ struct StackSpec {
   float embedding_scale = from.values.at("embedding_scale");
 
   int inner() const { return heads * head_size; }
+  int pair_size() const { return 2 * kv_heads * head_size; }  // a token's key and value
 };
 
 // Both stacks have the same width, heads and position tables. A language model's encoder has no
@@ -77,6 +86,7 @@ struct Ssru {
 
 struct Layer {
   Sublayer attention, cross, ffn;
+  std::vector<float> query_gains, key_gains;  // (head_size), or none
   Ssru ssru;
   Matrix memory;  // from the encoder's states to this layer's keys and values
 };

@@ -52,6 +52,7 @@ void Pass::embed(const StackSpec& spec, const Stack& stack, const std::vector<in
     const bool is_zero = spec.zero_start && !positions_[row];
     const float scale = is_zero ? 0 : stack.embedding.scales[tokens[row]] * spec.embedding_scale;
     for (size_t i = 0; i < width; i++) x[i] = weights[i] * scale;
+    if (spec.mixed) kernel_.mix(x, int(width));  // it is its own inverse
     add(model_.sinusoids, positions_[row]);
     add(stack.positions, std::min(positions_[row], spec.learned_positions - 1));
     add(stack.segments, segments.empty() ? 0 : segments[row]);
@@ -74,12 +75,22 @@ void Pass::normalize(const Norm& norm, const float* x, float* out) const {
                     spec_->layer_norm ? norm.bias.data() : nullptr, spec_->norm_epsilon, out);
 }
 
+// A model whose outliers need mixing cannot spare a bit either.
+void Pass::begin_quantizing(int width, ActivationBits bits) {
+  quantized_.resize(rows(), width, spec_->mixed ? ActivationBits::eight : bits);
+}
+
+void Pass::quantize(int row, float* x, int width) {
+  if (spec_->mixed) kernel_.mix(x, width);
+  quantized_.set(kernel_, row, x);
+}
+
 void Pass::quantize_stream(const Norm& norm, ActivationBits bits) {
-  quantized_.resize(rows(), spec_->width, bits);
+  begin_quantizing(spec_->width, bits);
   each_row(spec_->width, [&](int row, float* scratch) {
-    const float* x = &stream_[size_t(row) * spec_->width];
+    float* x = &stream_[size_t(row) * spec_->width];
     if (spec_->pre_norm) normalize(norm, x, scratch);
-    quantized_.set(kernel_, row, spec_->pre_norm ? scratch : x);
+    quantize(row, spec_->pre_norm ? scratch : x, spec_->width);
   });
 }
 
@@ -103,14 +114,27 @@ void Pass::post_normalize(const Norm& norm) {
   });
 }
 
-const float* Pass::project_self(const Sublayer& sublayer) {
-  enter(sublayer);
-  const size_t size = spec_->head_size;
-  for (int row = 0; spec_->rotary && row < rows(); row++)
-    for (int head = 0; head < 2 * spec_->heads; head++)  // the queries' heads, then the keys'
-      rotate(&expanded_[row * expanded_width_ + head * size],
-             &model_.rotations[positions_[row] * size], int(size / 2));
-  return expanded_.data();
+void Pass::place_head(float* head, const std::vector<float>& gains, int position) const {
+  const int size = spec_->head_size;
+  const auto normalize_if = [&](HeadNorm when) {
+    if (spec_->head_norm == when)
+      kernel_.normalize(head, size, gains.data(), nullptr, spec_->norm_epsilon, head);
+  };
+  normalize_if(HeadNorm::before);
+  rotate(head, &model_.rotations[size_t(position) * size], size / 2);
+  normalize_if(HeadNorm::after);
+}
+
+void Pass::project_self(const Layer& layer, const std::vector<Bfloat*>& slots, size_t offset) {
+  enter(layer.attention);
+  const int heads = spec_->heads, placed = spec_->rotary ? heads + spec_->kv_heads : 0;
+  each_row(expanded_width_, [&](int row, float*) {
+    float* x = &expanded_[row * expanded_width_];  // the query, the key and the value
+    for (int head = 0; head < placed; head++)
+      place_head(x + head * spec_->head_size, head < heads ? layer.query_gains : layer.key_gains,
+                 positions_[row]);
+    kernel_.narrow(x + spec_->inner(), spec_->pair_size(), slots[row] + offset);
+  });
 }
 
 void Pass::project_query(const Sublayer& sublayer) { enter(sublayer); }
@@ -121,15 +145,16 @@ void Pass::attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_
   size_t most = 0;
   for (const Keys& seen : keys) most = std::max<size_t>(most, seen.count);
   for (auto& scratch : scratch_) grow(scratch, inner + spec_->heads * (most + 16));
-  quantized_.resize(rows(), int(inner), ActivationBits::seven);
+  begin_quantizing(int(inner), ActivationBits::seven);
+  const auto first_own = [&](int row) { return keys[row].tokens[keys[row].borrowed]; };
   each_row(2 * inner * most, [&](int row, float* scratch) {
     const float* bias =
         relative_bias.empty() ? nullptr : &relative_bias[spec_->max_length - positions_[row]];
-    const bool cold = !row || keys[row].tokens[0] != keys[row - 1].tokens[0];  // beams share most
+    const bool cold = !row || first_own(row) != first_own(row - 1);  // beams share most
     kernel_.attend({&expanded_[row * expanded_width_], keys[row].tokens, offset, keys[row].count,
-                    spec_->heads, spec_->head_size, cold, bias, relative_bias.size() / spec_->heads,
-                    scratch + inner, scratch});
-    quantized_.set(kernel_, row, scratch);
+                    spec_->heads, spec_->head_size, spec_->heads / spec_->kv_heads, cold, bias,
+                    relative_bias.size() / spec_->heads, scratch + inner, scratch});
+    quantize(row, scratch, int(inner));
   });
   leave(sublayer);
 }
@@ -151,12 +176,12 @@ void Pass::feed_forward(const Sublayer& sublayer) {
   enter(sublayer);
   const ActivationBits ungated =
       spec_->activation == Activation::relu ? ActivationBits::seven_sparse : ActivationBits::seven;
-  quantized_.resize(rows(), spec_->ffn,
-                    spec_->gated ? ActivationBits::eight : ungated);  // gates make outliers
+  begin_quantizing(spec_->ffn,
+                   spec_->gated ? ActivationBits::eight : ungated);  // gates make outliers
   each_row(expanded_width_, [&](int row, float*) {
     float* x = &expanded_[row * expanded_width_];
     kernel_.activate(x, spec_->ffn, spec_->activation, spec_->gated ? x + spec_->ffn : nullptr);
-    quantized_.set(kernel_, row, x);
+    quantize(row, x, spec_->ffn);
   });
   leave(sublayer);
 }
@@ -165,6 +190,7 @@ const float* Pass::finish(const Stack& stack) {
   for (int row = 0; spec_->pre_norm && row < rows(); row++) {
     float* x = &stream_[size_t(row) * spec_->width];
     normalize(stack.norm, x, x);
+    if (spec_->mixed) kernel_.mix(x, spec_->width);
   }
   return stream_.data();
 }

@@ -11,6 +11,7 @@ namespace nmtkit {
 struct Keys {
   const Bfloat* const* tokens;
   int count;
+  int borrowed = 0;  // the first few, which other sentences have too
 };
 
 class Pass {
@@ -25,8 +26,8 @@ class Pass {
              std::vector<int> positions, const std::vector<int>& segments = {});
   // Drops all rows but these, which must rise.
   void keep(const std::vector<int>& rows);
-  // Each row's query, key and value, rotated for its position: (rows, 3 * inner).
-  const float* project_self(const Sublayer& sublayer);
+  // Keeps each row's query, and puts its key and value at `offset` in its slot.
+  void project_self(const Layer& layer, const std::vector<Bfloat*>& slots, size_t offset);
   void project_query(const Sublayer& sublayer);
   // Ends an attention sublayer. Keys and values lie at `offset` in each of the tokens.
   void attend(const Sublayer& sublayer, const std::vector<Keys>& keys, size_t offset,
@@ -34,7 +35,7 @@ class Pass {
   // Rows that share a cell, which lies at `offset` in each of `cells`, take their steps in order.
   void recur(const Ssru& ssru, const std::vector<float*>& cells, size_t offset);
   void feed_forward(const Sublayer& sublayer);
-  // A stack's output: (rows, width).
+  // A stack's output, mixed if its matrices are: (rows, width).
   const float* finish(const Stack& stack);
   // The same, ready to be multiplied.
   const QuantizedRows& finish_quantized(const Stack& stack);
@@ -43,6 +44,9 @@ class Pass {
   template <class Work>
   void each_row(size_t work_per_row, const Work& work);
   void normalize(const Norm& norm, const float* x, float* out) const;
+  void place_head(float* head, const std::vector<float>& gains, int position) const;
+  void begin_quantizing(int width, ActivationBits bits);
+  void quantize(int row, float* x, int width);
   void quantize_stream(const Norm& norm, ActivationBits bits);
   void enter(const Sublayer& sublayer);
   void leave(const Sublayer& sublayer);

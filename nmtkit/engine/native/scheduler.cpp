@@ -10,7 +10,22 @@ namespace {
 constexpr size_t kRows = 120, kSourceTokens = 1200;
 constexpr size_t kRefillShare = 6;  // it waits until this part is free, so as to encode in bulk
 
+constexpr size_t kPromptBytes = 1 << 29;   // without an encoder, for the sources' keys and values
+constexpr size_t kLargeWeights = 1 << 26;  // more than any cache holds
+
 }  // namespace
+
+Scheduler::Scheduler(const Model& model, Shared& shared)
+    : model_(model),
+      shared_(shared),
+      most_workers_(shared.pool.pool.size()),
+      most_tokens_(kSourceTokens) {
+  if (model.spec.encoder.layers) return;
+  const StackSpec& spec = model.spec.decoder;
+  most_tokens_ = 1 + kPromptBytes / (sizeof(Bfloat) * spec.layers * spec.pair_size());
+  if (size_t(spec.layers) * spec.width * (2 * spec.inner() + 3 * spec.ffn) > kLargeWeights)
+    most_workers_ = 1;
+}
 
 Scheduler::~Scheduler() {
   {
@@ -27,8 +42,7 @@ void Scheduler::run(std::vector<Beam>& beams, bool is_urgent) {
   std::vector<Entry> entries;
   for (Beam& beam : beams) entries.push_back({&beam, &call});
   std::unique_lock<std::mutex> lock(mutex_);
-  while (workers_.size() <
-         std::min<size_t>(pool_.pool.size(), running_ + queue_.size() + beams.size()))
+  while (workers_.size() < std::min(most_workers_, running_ + queue_.size() + beams.size()))
     workers_.emplace_back(&Scheduler::serve, this);
   queue_.insert(is_urgent ? queue_.begin() : queue_.end(), entries.begin(), entries.end());
   beams.size() > 1 ? wake_.notify_all() : wake_.notify_one();
@@ -44,10 +58,10 @@ std::vector<Beam*> Scheduler::admit(std::vector<Entry>& running) {
   };
   for (const Entry& entry : running) count(*entry.beam);
   std::vector<Beam*> admitted;
-  if (rows > kRows - kRows / kRefillShare || tokens > kSourceTokens - kSourceTokens / kRefillShare)
+  if (rows > kRows - kRows / kRefillShare || tokens > most_tokens_ - most_tokens_ / kRefillShare)
     return admitted;
   const size_t share = (running_ + queue_.size() + workers_.size() - 1) / workers_.size();
-  while (!queue_.empty() && running.size() < share && rows < kRows && tokens < kSourceTokens) {
+  while (!queue_.empty() && running.size() < share && rows < kRows && tokens < most_tokens_) {
     admitted.push_back(running.emplace_back(queue_.front()).beam);
     queue_.pop_front(), running_++;
     count(*admitted.back());
@@ -67,7 +81,7 @@ void Scheduler::serve() {
     lock.unlock();
     std::exception_ptr error;
     try {
-      if (!batch) batch.emplace(model_, pool_);
+      if (!batch) batch.emplace(model_, shared_);
       if (!admitted.empty()) batch->add(admitted);
       batch->step();
     } catch (...) {  // the requests were checked, so this is a lack of memory

@@ -1,4 +1,5 @@
 // One queue of searches from any number of callers, and a batch on each core that refills from it.
+// A large language model has one batch on all cores, so that each step reads its weights once.
 #pragma once
 
 #include <deque>
@@ -10,7 +11,7 @@ namespace nmtkit {
 
 class Scheduler {
  public:
-  Scheduler(const Model& model, SharedPool& pool) : model_(model), pool_(pool) {}
+  Scheduler(const Model& model, Shared& shared);
   ~Scheduler();
 
   // Returns once all are over. Urgent ones go to the front of the queue.
@@ -32,7 +33,8 @@ class Scheduler {
   std::vector<Beam*> admit(std::vector<Entry>& running);
 
   const Model& model_;
-  SharedPool& pool_;
+  Shared& shared_;
+  size_t most_workers_, most_tokens_;
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Entry> queue_;

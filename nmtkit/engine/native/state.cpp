@@ -2,18 +2,15 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace nmtkit {
 
-void State::Sequence::append(size_t count, size_t size, std::vector<Bfloat*>& slots) {
-  Bfloat* block = blocks.emplace_back(new Bfloat[count * size]).get();
-  for (size_t i = 0; i < count; i++) tokens.push_back(slots.emplace_back(block + i * size));
-}
-
-State::State(const Model& model, SharedPool& pool)
+State::State(const Model& model, Shared& shared)
     : model_(model),
-      pool_(pool),
-      pair_size_(2 * model.spec.decoder.inner()),
+      pool_(shared.pool),
+      last_prompt_(shared.last_prompt),
+      pair_size_(model.spec.decoder.pair_size()),
       token_size_(model.decoder.layers.size() * pair_size_),
       pass_(model) {
   if (!token_size_) throw std::invalid_argument("the model has no decoder");
@@ -28,18 +25,24 @@ void State::add(const Sequences& sources, const Sequences& wanted) {
   const size_t known = rows_.size();
   rows_.resize(known + sources.size());
   states_ = nullptr;
-  if (!model_.spec.encoder.layers) return;
   for (size_t index = 0; !model_.shortlist.empty() && index < sources.size(); index++)
     rows_[known + index].listed = std::make_shared<std::vector<int>>(model_.shortlist.candidates(
         sources[index], wanted.empty() ? std::vector<int>() : wanted[index]));
+  if (model_.spec.encoder.layers)
+    encode_sources(sources, rows_.data() + known);
+  else if (!model_.spec.decoder.ssru)
+    read_prompts(sources, rows_.data() + known);
+}
+
+void State::encode_sources(const Sequences& sources, Row* rows) {
   for (const Stretch stretch : stretches(sources)) {
     const auto lease = pool_.borrow(pass_.threads);
     encode(model_, pass_, sources, stretch);
     const QuantizedRows& states = pass_.finish_quantized(model_.encoder);
     std::vector<Bfloat*> slots;
     for (size_t index = stretch.first; index < stretch.last; index++) {
-      rows_[known + index].source = std::make_shared<Sequence>();
-      rows_[known + index].source->append(sources[index].size(), token_size_, slots);
+      rows[index].source = std::make_shared<Past>();
+      rows[index].source->append(sources[index].size(), token_size_, slots);
     }
     pairs_.resize(std::max(pairs_.size(), slots.size() * pair_size_));
     size_t offset = 0;
@@ -50,6 +53,29 @@ void State::add(const Sequences& sources, const Sequences& wanted) {
       offset += pair_size_;
     }
   }
+}
+
+// Each borrows what it can from the one before, even within a pass, as a layer has all its keys
+// before any row attends to them.
+void State::read_prompts(const Sequences& sources, Row* rows) {
+  Prompt last = last_prompt_.get();
+  Step step;
+  for (size_t index = 0; index < sources.size(); index++) {
+    if (const std::vector<int>& source = sources[index]; !source.empty()) {
+      Row& row = rows[index];
+      std::vector<int> ids(source.begin(), source.end() - 1);
+      row.past = last.shared_with(ids);
+      row.length = row.borrowed = int(row.past.tokens.size());
+      if (const int left = int(ids.size()) - row.length) {
+        extend(row, &ids[row.length], left, step);
+        last = {std::move(ids), row.past};
+      }
+      row.held_back = source.back();
+    }
+    if (step.tokens.size() >= (index + 1 < sources.size() ? kStretchTokens : 1))
+      run(std::exchange(step, {}), /*only_remembers=*/true);
+  }
+  last_prompt_.set(std::move(last));
 }
 
 void State::advance(const std::vector<int>& tokens, const std::vector<int>& counts,
@@ -69,54 +95,55 @@ void State::advance(const std::vector<int>& tokens, const std::vector<int>& coun
   listed_.clear();
   for (size_t index = 0; index < rows_.size(); index++) {
     Row& row = rows_[index];
-    extend(row, counts[index], step);
+    extend(row, &tokens[step.tokens.size()], counts[index], step);
     lasts.push_back(int(step.positions.size()) - 1);
     if (row.listed) listed_.insert(listed_.end(), every_token ? counts[index] : 1, &*row.listed);
   }
 
-  const auto lease = pool_.borrow(pass_.threads);
-  pass_.embed(spec, model_.decoder, tokens, std::move(step.positions));
-  for (size_t index = 0; index < model_.decoder.layers.size(); index++) {
-    const Layer& layer = model_.decoder.layers[index];
-    look_back(index, step);
-    if (model_.spec.encoder.layers) {
-      pass_.project_query(layer.cross);
-      pass_.attend(layer.cross, step.sources, index * pair_size_, {});
-    }
-    pass_.feed_forward(layer.ffn);
-  }
+  run(std::move(step), /*only_remembers=*/false);
   if (!every_token) pass_.keep(lasts);
   states_ = pass_.finish(model_.decoder);
 }
 
-void State::extend(Row& row, int count, Step& step) const {
+void State::extend(Row& row, const int* tokens, int count, Step& step) const {
   const StackSpec& spec = model_.spec.decoder;
   if (spec.ssru)
     row.cells.resize(size_t(spec.layers) * spec.width);
   else
     row.past.append(count, token_size_, step.slots);
-  while (count--) {
+  for (; count--; tokens++) {
+    step.tokens.push_back(row.held_back < 0 ? *tokens : std::exchange(row.held_back, -1));
     step.positions.push_back(row.length++);
     if (spec.ssru)
       step.cells.push_back(row.cells.data());
     else
-      step.pasts.push_back({row.past.tokens.data(), row.length});
+      step.pasts.push_back({row.past.tokens.data(), row.length, row.borrowed});
     if (row.source)
       step.sources.push_back({row.source->tokens.data(), int(row.source->tokens.size())});
   }
 }
 
-// A layer's first sublayer: an SSRU, or self-attention.
-void State::look_back(size_t index, const Step& step) {
+// With `only_remembers`, it stops once the last layer has its keys and values.
+void State::run(Step step, bool only_remembers) {
   const StackSpec& spec = model_.spec.decoder;
-  const Layer& layer = model_.decoder.layers[index];
-  if (spec.ssru) return pass_.recur(layer.ssru, step.cells, index * spec.width);
-  const size_t inner = spec.inner(), offset = index * pair_size_;
-  const float* projected = pass_.project_self(layer.attention);
-  for (size_t row = 0; row < step.slots.size(); row++)
-    model_.kernel.narrow(projected + (3 * row + 1) * inner, int(pair_size_),
-                         step.slots[row] + offset);
-  pass_.attend(layer.attention, step.pasts, offset, model_.decoder.relative_bias);
+  const auto lease = pool_.borrow(pass_.threads);
+  pass_.embed(spec, model_.decoder, step.tokens, std::move(step.positions));
+  for (int index = 0; index < spec.layers; index++) {
+    const Layer& layer = model_.decoder.layers[index];
+    const size_t offset = index * pair_size_;
+    if (spec.ssru) {
+      pass_.recur(layer.ssru, step.cells, size_t(index) * spec.width);
+    } else {
+      pass_.project_self(layer, step.slots, offset);
+      if (only_remembers && index == spec.layers - 1) return;
+      pass_.attend(layer.attention, step.pasts, offset, model_.decoder.relative_bias);
+    }
+    if (model_.spec.encoder.layers) {
+      pass_.project_query(layer.cross);
+      pass_.attend(layer.cross, step.sources, offset, {});
+    }
+    pass_.feed_forward(layer.ffn);
+  }
 }
 
 void State::select(const std::vector<int>& parents) {

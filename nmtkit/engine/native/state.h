@@ -7,17 +7,27 @@
 #include <vector>
 
 #include "encoder.h"
+#include "past.h"
 
 namespace nmtkit {
 
+// What all the states of one model have in common.
+struct Shared {
+  explicit Shared(int threads) : pool(threads) {}
+
+  SharedPool pool;
+  LastPrompt last_prompt;
+};
+
 class State {
  public:
-  State(const Model& model, SharedPool& pool);
+  State(const Model& model, Shared& shared);
 
   int rows() const { return int(rows_.size()); }
   int vocabulary_size() const { return model_.spec.decoder.vocabulary; }
-  // Encodes the sources, and adds a row for each. `wanted`, unless empty, has for each source the
-  // tokens that a shortlist must not leave out.
+  // Reads the sources, and adds a row for each. `wanted`, unless empty, has for each source the
+  // tokens that a shortlist must not leave out. Without an encoder, a source that is not empty
+  // takes the place of the first token that its row is fed.
   void add(const Sequences& sources, const Sequences& wanted = {});
   // Feeds each row the next `counts[row]` of the tokens, all in one pass. Then there are scores
   // after each row's last token, or after `every_token`.
@@ -35,36 +45,31 @@ class State {
   }
 
  private:
-  // Tokens, each with its keys and values for every decoder layer: (layers, 2 * inner).
-  struct Sequence {
-    std::vector<std::shared_ptr<Bfloat[]>> blocks;
-    std::vector<const Bfloat*> tokens;
-
-    // Adds the new tokens' places to `slots`.
-    void append(size_t count, size_t size, std::vector<Bfloat*>& slots);
-  };
-
   struct Row {
-    std::shared_ptr<Sequence> source;
+    std::shared_ptr<Past> source;
     std::shared_ptr<const std::vector<int>> listed;  // the shortlist's candidates, if there is one
-    int length = 0;
-    Sequence past;
+    int length = 0, borrowed = 0;
+    int held_back = -1;  // the end of its prompt, until that is fed
+    Past past;
     std::vector<float> cells;  // (layers, width): all that an SSRU keeps of the past
   };
 
   // What the layers need to know about each of the tokens in one pass.
   struct Step {
-    std::vector<int> positions;
+    std::vector<int> tokens, positions;
     std::vector<Keys> sources, pasts;
     std::vector<Bfloat*> slots;  // for its own keys and values
     std::vector<float*> cells;
   };
 
-  void extend(Row& row, int count, Step& step) const;
-  void look_back(size_t layer, const Step& step);
+  void encode_sources(const Sequences& sources, Row* rows);
+  void read_prompts(const Sequences& sources, Row* rows);
+  void extend(Row& row, const int* tokens, int count, Step& step) const;
+  void run(Step step, bool only_remembers);
 
   const Model& model_;
   const PoolUser pool_;
+  LastPrompt& last_prompt_;
   const size_t pair_size_, token_size_;  // a key and a value, for one layer and for all
   Pass pass_;
   std::vector<Row> rows_;

@@ -101,7 +101,7 @@ class Alphabet(dict[int, str]):
         return "b" if character in (*BRACKETS, *BRACKETS.values()) else "L" if category[0] == "L" else "s"
 
     def _lacks(self, character: str) -> bool:
-        if not self._is_subword:
+        if not self._is_subword or self._config.chat:  # a language model reads bytes well
             return False
         ids = self._vocabulary.encode(self._config.source_normalizer(character))
         return any(i == self._vocabulary.specials.unk or self._vocabulary.token(i).startswith("<0x") for i in ids)

@@ -25,6 +25,8 @@ class Attempt(NamedTuple):
     """Whether to forbid repeats, bytes and an empty result, after a try that had one."""
     was_echoed: bool = False
     """Whether it is a Chinese word that came back untranslated, and so is now tried as a sentence."""
+    is_led: bool = False
+    """Whether a language model strayed from its task, and so now has its reply begun for it."""
 
 
 class Shown(NamedTuple):

@@ -10,7 +10,7 @@ from nmtkit.text.chinese import is_han
 from nmtkit.text.glossary import Glossary
 from nmtkit.text.passage import MARK, Passage
 from nmtkit.translation import layout
-from nmtkit.translation.guard import alignment, casing, masking, symptoms
+from nmtkit.translation.guard import alignment, casing, masking, replies, symptoms
 from nmtkit.translation.guard.alphabet import Alphabet
 from nmtkit.translation.guard.attempts import Attempt, Shown
 from nmtkit.translation.guard.checks import Check, Languages, find_checks, with_values_whole
@@ -18,6 +18,7 @@ from nmtkit.translation.guard.copying import mark_copies
 from nmtkit.translation.guard.unmasking import Inspection, inspect, unmask
 from nmtkit.translation.layout import Sentence, Splitter
 from nmtkit.translation.lines import Found, Line, Outcome
+from nmtkit.translation.prompting import PromptReader
 from nmtkit.translation.searching import CUT_SHORT, Searcher
 
 _MOST_SPANS = 24
@@ -62,6 +63,17 @@ class Guard:
 
     def restore(self, attempt: Attempt, shown: Shown, found: Found, is_last: bool) -> Outcome | Attempt:
         """The sound hypotheses if the best is one, or else the next thing to try."""
+        if not isinstance(reader := self.searcher.reader, PromptReader):
+            return self._restore(attempt, shown, found, is_last)
+        found, faults = replies.examine(found, reader)
+        if faults and reader.chats and not (attempt.is_led or is_last):
+            return attempt._replace(is_led=True)
+        if not isinstance(verdict := self._restore(attempt, shown, found, is_last), Outcome):
+            return verdict
+        texts = [replies.unquoted(text, attempt.text) for text in verdict.texts]
+        return Outcome(texts, verdict.searches, [*faults, *verdict.warnings])
+
+    def _restore(self, attempt: Attempt, shown: Shown, found: Found, is_last: bool) -> Outcome | Attempt:
         source, searcher = shown.masked.text, self.searcher
         written = [layout.with_matching_quotes(searcher.writer.text_of(each)) for each in found.hypotheses]
         is_cut = searcher.is_cut_short(found)
