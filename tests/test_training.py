@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -19,6 +20,7 @@ from nmtkit.models.devices import pick_device
 from nmtkit.registry import ARCHITECTURES
 from nmtkit.store.folder import ModelFolder
 from nmtkit.training import checkpoint
+from nmtkit.training.cluster import join_cluster
 from nmtkit.training.optimizers import orthogonalize
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner
@@ -174,6 +176,30 @@ def test_patience_stops_a_run_that_does_not_improve(cli, work):
         in cli("train", work, "--save-dir", "m", "--lr", 0, "--patience", 2, "--max-epoch", 50, *SMALL).err
     )
     assert len(log_of("m", "valid")) == 3
+
+
+@pytest.mark.parametrize(
+    ("variables", "gpus", "expected"),
+    [({}, 4, 1), ({"LOCAL_RANK": "2"}, 4, 2), ({"SLURM_LOCALID": "3"}, 4, 3), ({"LOCAL_RANK": "2"}, 1, 0)],
+)
+def test_a_process_finds_its_gpu_under_any_launcher(monkeypatch, variables, gpus, expected):
+    for name, value in {"WORLD_SIZE": "8", "RANK": "5", "MASTER_ADDR": "::1", "MASTER_PORT": "1", **variables}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(torch, "cuda", Mock(device_count=lambda: gpus))
+    monkeypatch.setattr("nmtkit.training.cluster.distributed", Mock())
+    with join_cluster(torch.device("cuda")) as cluster:
+        assert cluster.device.index == expected
+
+
+def test_half_a_launcher_s_variables_are_refused(cli, work, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert "but not RANK, MASTER_ADDR" in cli("train", work, "--save-dir", "m", *SMALL, code=2).err
+
+
+def test_cuda_never_takes_the_attention_that_plans_for_each_shape(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    torch.backends.cuda.enable_cudnn_sdp(True)
+    assert (pick_device("auto").type, torch.backends.cuda.cudnn_sdp_enabled()) == ("cuda", False)
 
 
 def test_a_spent_time_budget_stays_spent(cli, work):

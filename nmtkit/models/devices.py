@@ -10,9 +10,13 @@ from nmtkit.models.matmul import int16_is_available
 def pick_device(wanted: Device) -> torch.device:
     present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if wanted == "auto":  # MPS has never passed our tests, so it must be asked for
-        return torch.device("cuda" if present["cuda"] else "cpu")
+        wanted = "cuda" if present["cuda"] else "cpu"
     if not present[wanted]:
         raise NmtkitError(f"--device {wanted}: torch {torch.__version__} finds no such device here")
+    if wanted == "cuda":
+        # torch prefers cuDNN's attention on an H100. It plans anew for each shape, and ours change at most steps.
+        # The switch is the process's: torch's context manager sets the same one, and so is no safer among threads.
+        torch.backends.cuda.enable_cudnn_sdp(False)
     return torch.device(wanted)
 
 

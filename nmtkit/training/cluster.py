@@ -59,11 +59,19 @@ def join_cluster(device: torch.device) -> Iterator[Cluster]:
         return
     if device.type == "mps":
         raise UsageError("several processes cannot share gradients on MPS; use one, or --device cpu")
+    if missing := [name for name in ("RANK", "MASTER_ADDR", "MASTER_PORT") if not os.environ.get(name)]:
+        raise UsageError(f"WORLD_SIZE is set, but not {', '.join(missing)}; launch with torchrun, or unset it")
     if device.type == "cuda":
-        device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        device = torch.device("cuda", _own_gpu())
         torch.cuda.set_device(device)
     distributed.init_process_group("cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo", timeout=_PATIENCE)
     try:
         yield Cluster(device, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
+
+
+def _own_gpu() -> int:
+    """Launchers other than torchrun may give no local rank, or show each process only its own GPU."""
+    names = ("LOCAL_RANK", "SLURM_LOCALID", "OMPI_COMM_WORLD_LOCAL_RANK", "RANK")
+    return int(next(filter(None, map(os.environ.get, names)))) % torch.cuda.device_count()
