@@ -17,6 +17,7 @@ from nmtkit.models.output_loss import output_loss
 from nmtkit.models.sequence import SequenceModel
 from nmtkit.store.folder import ModelFolder
 from nmtkit.training import finishing
+from nmtkit.training.length_penalty import fit_length_penalty
 from nmtkit.training.sampled_softmax import CandidateSampler
 
 needs_packing = pytest.mark.skipif(not packed.is_available(), reason="needs the engine")
@@ -91,7 +92,12 @@ def test_a_run_on_two_threads_with_every_short_cut_resumes_exactly(work):
 
 @needs_packing
 def test_the_length_penalty_is_fitted_and_then_used(monkeypatch):
-    monkeypatch.setattr(finishing, "bleu", lambda translator, pairs, lenpen: 30 - abs(lenpen - 1.9))
+    references = dict(sentence_pairs())
+
+    def cut_short(_, lines, lenpen):
+        return [references[line][: None if lenpen >= 1.8 else round(10 * lenpen)] for line in lines]
+
+    monkeypatch.setattr(finishing, "_translate", cut_short)
     corpus = write(Path("pairs"), as_table(sentence_pairs()))
     nmtkit.preprocess(corpus, "work", valid=corpus, source_lang="en", target_lang="fr")
     nmtkit.train("work", "m", max_update=100, max_tokens=100, set={"width": 32}, device="cpu")
@@ -100,6 +106,28 @@ def test_the_length_penalty_is_fitted_and_then_used(monkeypatch):
     log_probs = result.nbest[0].log_probs
     assert (direction, result.score) == ("en-fr", pytest.approx(sum(log_probs) / len(log_probs) ** penalty, rel=1e-3))
     assert penalty == 1.8
+
+
+def fitted_penalty(accuracy, seed=0):
+    """For a translator that gets each word right with the chance `accuracy(lenpen)`, by new luck each time."""
+    words = np.array([[f"w{line}x{place}" for place in range(8)] for line in range(150)])
+
+    def translate(lenpen):
+        draws = np.random.default_rng([seed, round(10 * lenpen)]).random(words.shape)
+        return list(map(" ".join, np.where(draws < accuracy(lenpen), words, "no")))
+
+    return fit_length_penalty(translate, list(map(" ".join, words)))[0]
+
+
+def test_noise_does_not_move_the_length_penalty():
+    assert [fitted_penalty(lambda _: 0.7, seed) for seed in range(10)].count(1.0) >= 9
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "expected"), [({1.0: 0.6, 1.4: 0.8, 1.8: 0.81, 2.2: 0.82}, 1.4), ({0.6: 0.8, 1.0: 0.6}, 0.6)]
+)
+def test_the_length_penalty_goes_only_as_far_as_the_evidence(accuracies, expected):
+    assert fitted_penalty(lambda lenpen: accuracies.get(lenpen, 0.5)) == expected
 
 
 def test_a_model_that_cannot_spell_the_corpus_is_not_fine_tuned(cli):

@@ -1,8 +1,9 @@
 """What a translator gets once its weights are final: the engine's preview, and a length penalty for each direction."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -18,14 +19,13 @@ from nmtkit.runtime.options import Runtime
 from nmtkit.store.folder import ModelFolder
 from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
+from nmtkit.training.length_penalty import fit_length_penalty
 from nmtkit.training.options import TrainOptions
-from nmtkit.training.validation import bleu, by_direction
+from nmtkit.training.validation import by_direction
 from nmtkit.translation.translator import Translator
 
 log = logging.getLogger(__name__)
 
-_STEP = 0.4
-_LOWEST, _HIGHEST = -1, 4  # steps from a penalty of 1
 _FEWEST_PAIRS, _MOST_PAIRS = 50, 1000
 _PAIRS_PER_MINUTE = 40
 _FEWEST_UPDATES = 100
@@ -42,7 +42,8 @@ def pairs_to_fit_on(folder: ModelFolder, options: TrainOptions) -> int:
 
 def finish(work: WorkFolder, folder: ModelFolder, shards: ShardSet, options: TrainOptions, updates: int) -> None:
     count = pairs_to_fit_on(folder, options)
-    if count and updates >= _FEWEST_UPDATES and not ModelFolder.open(folder.path).config.length_penalties:
+    inherited = folder.config.length_penalties
+    if count and updates >= _FEWEST_UPDATES and ModelFolder.open(folder.path).config.length_penalties == inherited:
         if folder.config.framing == Framing():
             add_preview(folder, _some_sources(shards), options.threads or usable_cores())
         _fit_length_penalties(work, folder, options, count)
@@ -58,19 +59,22 @@ def _some_sources(shards: ShardSet) -> list[Tokens]:
 def _fit_length_penalties(work: WorkFolder, folder: ModelFolder, options: TrainOptions, count: int) -> None:
     """On validation. A small model's output is often too short."""
     runtime = Runtime(threads=options.threads) if _on_engine(folder) else Runtime("torch", options.device)
-    directions, penalties = by_direction(work, islice(work.examples("valid"), 20 * _MOST_PAIRS)), {}
+    directions = by_direction(work, islice(work.examples("valid"), 20 * _MOST_PAIRS))
+    penalties = dict(folder.config.length_penalties)
     for (source, target), pairs in directions.items():
         if len(pairs) < _FEWEST_PAIRS:
             continue
         translator = Translator(LoadedModel(folder, runtime), source_lang=source, target_lang=target)
         sample = pairs[:: max(1, len(pairs) // max(_FEWEST_PAIRS, count // len(directions)))]
-        score = cache(lambda step, t=translator, s=sample: bleu(t, s, lenpen=1 + _STEP * step))
-        step, direction = 0, 1 if score(1) > score(0) else -1
-        while _LOWEST <= step + direction <= _HIGHEST and score(step + direction) > score(step):
-            step += direction
-        penalties[f"{source}-{target}".lower()] = round(1 + _STEP * step, 2)
-        log.info(f"{source} to {target}: length penalty {1 + _STEP * step:.1f}, valid BLEU {score(step):.1f}")
+        lines, references = zip(*sample, strict=True)
+        penalty, score = fit_length_penalty(partial(_translate, translator, lines), references)
+        penalties[f"{source}-{target}".lower()] = penalty
+        log.info(f"{source} to {target}: length penalty {penalty:.1f}, valid BLEU {score:.1f}")
     replace(folder, config=replace(folder.config, length_penalties=penalties)).save_description()
+
+
+def _translate(translator: Translator, lines: Sequence[str], lenpen: float) -> list[str]:
+    return [found.text for found in translator.translate(lines, split_sentences=False, raw=True, lenpen=lenpen)]
 
 
 def _on_engine(folder: ModelFolder) -> bool:
