@@ -38,7 +38,8 @@ def save_t5(folder, flan=False):
     return model
 
 
-def save_marian(folder):
+def save_marian(folder, separate=False, shared=True):
+    """With `separate` vocabularies, which may have one `shared` table all the same, the target's ids run backwards."""
     tokens = ["</s>", "<unk>", ">>fra<<"]
     for side, name in enumerate(("source.spm", "target.spm")):
         pieces = sentencepiece.SentencePieceProcessor(model_proto=write(folder / name, _pieces(side)).read_bytes())
@@ -46,11 +47,16 @@ def save_marian(folder):
     tokens = [*dict.fromkeys(tokens), "<pad>"]
     write(folder / "vocab.json", json.dumps({token: index for index, token in enumerate(tokens)}))
     pad = len(tokens) - 1
+    if separate:
+        written = ["</s>", *tokens[-2:0:-1], "<pad>", *([] if shared else ["extra"])]
+        write(folder / "target_vocab.json", json.dumps({token: index for index, token in enumerate(written)}))
+        write(folder / "tokenizer_config.json", json.dumps({"separate_vocabs": True}))
     torch.manual_seed(0)
     config = transformers.MarianConfig(
         vocab_size=len(tokens), d_model=32, encoder_layers=2, decoder_layers=2, encoder_ffn_dim=48, decoder_ffn_dim=48,
         encoder_attention_heads=4, decoder_attention_heads=4, activation_function="swish", scale_embedding=True,
         pad_token_id=pad, decoder_start_token_id=pad, eos_token_id=0, init_std=0.2,
+        share_encoder_decoder_embeddings=shared, decoder_vocab_size=len(tokens) + (not shared),
     )  # fmt: skip
     model = transformers.MarianMTModel(config).eval()
     with torch.no_grad():

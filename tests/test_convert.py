@@ -25,8 +25,9 @@ def compare_logits(reference, folder, source, target):
         expected = reference(input_ids=source, labels=target).logits
         found = network.logits(network.features(network.shifted(target), network.read(source)))
     if reference.config.model_type == "marian":  # Marian has no <pad>, so it must get no probability
-        assert found.softmax(-1)[..., -1].max() < 1e-30
-        found, expected = found[..., :-1], expected[..., :-1]
+        is_pad = torch.arange(found.shape[-1]) == reference.config.pad_token_id
+        assert found.softmax(-1)[..., is_pad].max() < 1e-30
+        found, expected = found[..., ~is_pad], expected[..., ~is_pad]
     torch.testing.assert_close(found, expected, atol=5e-4, rtol=1e-4)
 
 
@@ -66,6 +67,19 @@ def test_marian_tokenises_like_transformers():
     assert [*ours.source.encode(f">>fra<< {SOURCE}"), 0] == theirs(f">>fra<< {SOURCE}").input_ids
     assert [*ours.target.encode(TARGET), 0] == theirs(text_target=TARGET).input_ids
     assert ours.target.decode(ours.target.encode(TARGET)) == TARGET
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["one table", "two tables"])
+def test_marian_with_separate_vocabularies_writes_the_words_that_transformers_does(shared):
+    reference = save_marian(Path("hf"), separate=True, shared=shared)
+    theirs, folder = transformers.MarianTokenizer.from_pretrained("hf"), nmtkit.import_model("hf", "ours")
+    assert [*folder.vocabularies.target.encode(TARGET), 0] == theirs(text_target=TARGET).input_ids
+    compare_logits(reference, folder, SOURCE, TARGET)
+    translator = nmtkit.Translator("ours", backend="torch", device="cpu", target_lang="fr")
+    (ours,) = translator.translate(SOURCE, beam=1, max_len=8, raw=True)
+    options = {"max_new_tokens": 9, "suppress_tokens": [reference.config.pad_token_id]}
+    (written,) = reference.generate(**theirs(f">>fra<< {SOURCE}", return_tensors="pt"), **options)
+    assert ours.text == theirs.decode(written, skip_special_tokens=True) != ""
 
 
 def test_a_folder_is_converted_once_and_languages_find_the_prefix(cli):

@@ -9,7 +9,7 @@ from nmtkit.host.cache import cache_folder
 
 log = logging.getLogger(__name__)
 
-CONVERTER = 2
+CONVERTER = 3
 """Raise it with any change to what an import writes."""
 _MODEL_SUFFIXES = (".json", ".safetensors", ".bin", ".spm", ".model", ".gz", ".jinja")
 

@@ -65,10 +65,10 @@ class Checkpoint:
         """An optional JSON file."""
         return dict(files.read_json(self.folder / file)) if self.has(file) else {}
 
-    def numbered_tokens(self) -> list[str]:
-        ids = files.read_json(self.folder / "vocab.json")
+    def numbered_tokens(self, file: str = "vocab.json") -> list[str]:
+        ids = files.read_json(self.folder / file)
         if sorted(ids.values()) != list(range(len(ids))):
-            raise NmtkitError(f"{self.folder / 'vocab.json'}: its ids do not count up from 0")
+            raise NmtkitError(f"{self.folder / file}: its ids do not count up from 0")
         return sorted(ids, key=ids.get)
 
     def read(self, name: str) -> bytes:

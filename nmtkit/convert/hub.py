@@ -23,6 +23,7 @@ _SMALL_FILES = (
     "special_tokens_map.json",
     "chat_template.jinja",
     "vocab.*",
+    "target_vocab.json",
     "*.spm",
     "*.model",
 )

@@ -23,28 +23,26 @@ def read_settings(checkpoint: Checkpoint) -> SequenceSettings:
             "normalize_embedding": False,
             "add_final_layer_norm": False,
             "static_position_embeddings": True,
-            "share_encoder_decoder_embeddings": True,
-            "decoder_start_token_id": checkpoint.config["pad_token_id"],
         }
     )
     return replace(fairseq_settings(checkpoint), positions="sinusoidal")
 
 
 def convert(checkpoint: Checkpoint, settings: SequenceSettings) -> Converted:
-    config, tokens = checkpoint.config, checkpoint.numbered_tokens()
-    # Decoding starts from <pad>, whose embedding is zero. Marian itself has no such token, so it gets no probability.
+    config, named = checkpoint.config, checkpoint.extra("tokenizer_config.json")
     pad, weights = config["pad_token_id"], fairseq_weights(checkpoint, settings)
-    weights["output_bias"][pad] = _NEVER
-    specials = Specials(pad=pad, unk=tokens.index("<unk>"), bos=pad, eos=config.get("eos_token_id", 0))
-    source, target = (
-        SubwordVocabulary(checkpoint.read(f"{side}.spm"), specials, tokens) for side in ("source", "target")
-    )
-    rows, named = len(weights["embedding.weight"]), checkpoint.extra("tokenizer_config.json")
+    weights["output_bias"][pad] = _NEVER  # Marian itself has no such token
+    if not (is_shared := config.get("share_encoder_decoder_embeddings", True)):
+        weights["source_embedding.weight"] = checkpoint["encoder.embed_tokens.weight"]
+    rows = len(weights.get("source_embedding.weight", weights["embedding.weight"])), len(weights["embedding.weight"])
+    source = _vocabulary(checkpoint, "source.spm", "vocab.json", rows[0])
+    written = "target_vocab.json" if named.get("separate_vocabs") else "vocab.json"
+    target, tokens = _vocabulary(checkpoint, "target.spm", written, rows[1]), source.spell_ids(range(len(source)))
     converted = ModelConfig(
         task="translation",
         arch="transformer",
         settings=asdict(settings),
-        sizes=Sizes(rows, rows, pad=pad, bos=pad),
+        sizes=Sizes(*rows, is_shared, pad, target.specials.bos),
         source_lang=single_language(str(named.get("source_lang"))),
         target_lang=single_language(str(named.get("target_lang"))),
         source_normalizer=_folding(source),
@@ -56,6 +54,15 @@ def convert(checkpoint: Checkpoint, settings: SequenceSettings) -> Converted:
         },
     )
     return Converted(converted, Vocabularies(source, target), weights)
+
+
+def _vocabulary(checkpoint: Checkpoint, pieces: str, numbers: str, rows: int) -> Vocabulary:
+    """Two vocabularies may share one table of embeddings, which the smaller then does not fill."""
+    config, tokens = checkpoint.config, checkpoint.numbered_tokens(numbers)
+    tokens += [f"<unused{index}>" for index in range(len(tokens), rows)]
+    pad = config["pad_token_id"]  # OPUS-MT's decoders start from it, as its embedding is zero
+    specials = Specials(pad, tokens.index("<unk>"), config.get("decoder_start_token_id", pad), tokens.index("</s>"))
+    return SubwordVocabulary(checkpoint.read(pieces), specials, tokens)
 
 
 def _folding(vocabulary: Vocabulary) -> Normalizer:
