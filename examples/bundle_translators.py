@@ -44,7 +44,7 @@ SHAPE = {"width": 256, "heads": 4, "ffn": 1024, "encoder_layers": 6, "decoder_la
 TRAINING = {
     "optimizer": "muon", "lr": 0.004, "lr_scheduler": "linear", "warmup_updates": 50, "adam_eps": 1e-5,
     "weight_decay": 0.05, "max_tokens": 8000, "softmax_samples": 1000, "label_smoothing": 0, "dropout": 0,
-    "augment": True,
+    "augment": True, "anchor": 0,
 }  # fmt: skip
 ROUNDS, UPDATES = 4, 6000
 STAND_IN_WEIGHT = 1.5

@@ -64,6 +64,7 @@ class Learner:
         self.optimizers = build_optimizers(network, recipe, torch.bfloat16 if self.bf16 else torch.float32)
         self._average_of = dict[Tensor, Tensor](zip(network.parameters(), self.averaged.parameters(), strict=True))
         self._trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._start_of: dict[Tensor, Tensor] = {p: p.detach().clone() for p in self._trained if recipe.anchor}
         sizes = [parameter.numel() for parameter in self._trained]
         self._gradient = torch.zeros(sum(sizes), device=cluster.device)
         for parameter, part in zip(self._trained, self._gradient.split(sizes), strict=True):
@@ -92,7 +93,8 @@ class Learner:
             for group in optimizer.param_groups:
                 group["lr"] = rate * group.get("lr_scale", 1.0)
         share = max(1 - self.recipe.average_decay, 1 / (1 + _AVERAGED_SHARE * number))
-        self.workers.map(partial(self._step, share), independent_steps(self.optimizers))
+        pull = self.recipe.anchor * rate / (self.recipe.lr or 1)
+        self.workers.map(partial(self._step, pull, share), independent_steps(self.optimizers))
         return nll
 
     def _differentiate(
@@ -123,9 +125,11 @@ class Learner:
                 self._gradient *= scale.clamp(max=1)
 
     @torch.no_grad()
-    def _step(self, averaged_share: float, step: Step) -> None:
+    def _step(self, pull: float, averaged_share: float, step: Step) -> None:
         with int16_matmuls(self.int16):
             step.run()
+        if pull:  # weight decay towards the starting point (L2-SP; Li et al. 2018)
+            torch._foreach_lerp_(step.parameters, [self._start_of[p] for p in step.parameters], pull)
         torch._foreach_lerp_([self._average_of[p] for p in step.parameters], step.parameters, averaged_share)
         torch._foreach_zero_([p.grad for p in step.parameters if p.grad is not None])
 

@@ -41,6 +41,9 @@ class TrainOptions:
     dropout: float | None = option(None, "Short for --set dropout=RATE.")
     share_all_embeddings: bool = option(False, "One table embeds both languages, even in fairseq's architectures.")
     finetune_from_model: str | None = option(None, "Start from this model.", metavar="MODEL")
+    anchor: float | None = option(
+        None, "The share of the way back to that model that each update goes. Default: 0, or 0.005 on a small domain."
+    )
     embeddings: str | None = option(None, "Start from GloVe or word2vec text vectors.", metavar="FILE")
     freeze_embeddings: bool | None = option(
         None, "Default: frozen only in a pretrained classifier.", "--freeze-embeddings/--train-embeddings"
@@ -97,10 +100,13 @@ class TrainOptions:
         require_range(self, "lr warmup_updates warmup_init_lr weight_decay adam_eps clip_norm softmax_samples seed", 0)
         require_range(self, "label_smoothing average_decay", 0, 0.99999)
         require_range(self, "corpus_share", 0.01, 1)
+        require_range(self, "anchor", 0, 1)
         require_range(self, "max_positions", 2, limits.SEQUENCE_TOKENS)
         require_range(self, "threads", 1, limits.THREADS)
         if self.max_minutes is not None and self.max_minutes <= 0:
             raise UsageError(f"max_minutes must be above 0, not {self.max_minutes}")
+        if self.anchor and not self.finetune_from_model:
+            raise UsageError("--anchor needs --finetune-from-model")
         if self.freeze_embeddings and not (self.embeddings or self.finetune_from_model):
             raise UsageError("--freeze-embeddings needs --embeddings or --finetune-from-model")
         if self.eval_bleu_args and not self.eval_bleu:
@@ -147,6 +153,8 @@ class Recipe:
     packed: bool = False
     """Whether batches mix lengths and are shared among threads, for a network that skips padding."""
     softmax_samples: int = 0
+    anchor: float = 0.0
+    """At the peak learning rate, with which it rises and falls."""
     adam_eps: float = 1e-8
     corpus_share: float = 1.0
     adam_betas: str = "(0.9, 0.98)"

@@ -23,7 +23,7 @@ from nmtkit.store.folder import INT8_WEIGHTS, PREVIEW, SHORTLIST, WEIGHTS, Model
 from nmtkit.tasks.lookup import task_for
 from nmtkit.text.scripts import scripts_in
 from nmtkit.text.vocabulary import VOCABULARY_FILES, Vocabularies
-from nmtkit.training import checkpoint
+from nmtkit.training import adapting, checkpoint
 from nmtkit.training.checkpoint import Progress, Run
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.recipe import Machine, Planner, changed_by
@@ -104,6 +104,8 @@ def plan_run(
     )
     if vectors:
         options = replace(options, set={"embedding": vectors.width, "scale_embedding": False, **options.set})
+    examples = shards.manifest.splits["train"].examples
+    adapts = bool(parent and options.anchor != 0 and adapting.is_adaptation(parent.config, work.corpus, examples))
     planner = Planner(
         architecture,
         sizes,
@@ -111,6 +113,7 @@ def plan_run(
         machine,
         options,
         parent and parent.config.network_settings,
+        adapts,
     )
     identity = {"data": shards.manifest.text_digest, "vocabulary": shards.manifest.vocabulary_digest}
     identity["starting point"] = files.digest([parent.path / WEIGHTS]) if parent else ""
@@ -120,14 +123,17 @@ def plan_run(
         survey = _survey(shards, vocabularies)
         if parent:
             config = _inherit(parent, work, options, sizes, survey)
+            config = adapting.with_other_directions(config, parent.config, work.corpus, adapts or bool(options.anchor))
         else:
             config = _describe(work, arch, planner, shards, survey)
-        config = replace(config, provenance=config.provenance | {"examples": shards.manifest.splits["train"].examples})
+        config = config if adapts else replace(config, provenance=config.provenance | {"examples": examples})
         config = _with_split_words(config) if start.needs.splits_words else config
         config = replace(config, reads_lowercase=True) if start.needs.augment else config
         weights = count_parameters(outline(config)) - (sizes.source * vectors.width if vectors else 0)
         weights -= config.sizes.source * config.network_settings.width if arch == "bert" else 0  # only looked up
         run = Run(config, planner.recipe(max(1, weights)), identity, Progress())
+    if run.recipe.anchor:
+        log.info("staying near the starting model, to keep what it knows; --anchor 0 lets go")
     _require_metric(run, shards, options)
     if not options.has_limit:
         options = replace(options, max_epoch=architecture.training.get("max_epoch") or planner.default_epochs())

@@ -42,6 +42,7 @@ _SAMPLED_FROM = 5000  # tokens in the vocabulary; sampling a smaller one saves t
 _LEAST_SHARE = 0.15  # of a corpus; its very rarest pairs are mostly noise
 _TOKENS_PER_WEIGHT = 3.0  # a larger model would be left undertrained
 _WEIGHTS_PER_CORPUS_TOKEN = 8.0  # a larger model would only learn the corpus by heart
+_ANCHOR = 0.005
 _SMALLEST_CAP = 700_000
 _CLASSIFIER_WEIGHTS = 1_000_000  # nominal, to foresee a classifier's epochs
 _MEMORISING_EPOCHS = 8
@@ -73,6 +74,8 @@ class Planner:
     options: TrainOptions
     inherited: Any = None
     """The settings of the network that is fine-tuned."""
+    adapts: bool = False
+    """Whether a translator is to learn a domain, and keep the rest."""
 
     @property
     def corpus_tokens(self) -> int:
@@ -97,7 +100,7 @@ class Planner:
         if self.options.softmax_samples is not None:
             return self.options.softmax_samples * (self.is_packed and self.architecture.family != "classification")
         is_worth_it = self.architecture.family != "classification" and self.sizes.target >= _SAMPLED_FROM
-        return _SOFTMAX_SAMPLES if self.is_packed and is_worth_it and not self.inherited else 0
+        return _SOFTMAX_SAMPLES if self.is_packed and is_worth_it and (self.adapts or not self.inherited) else 0
 
     def default_epochs(self) -> int:
         """For a run given no limit: many passes over a small corpus, few over a large one."""
@@ -160,6 +163,9 @@ class Planner:
         if finetuning and self.architecture.network == PRETRAINED_CLASSIFIER:
             # Batches count each pair's longer text, and rates fall with the width, as BERT's users found.
             values |= {"freeze_embeddings": True, "max_tokens": 832, "lr": 2e-4 * (384 / chosen.width) ** 2}
+        if self.adapts:  # the large epsilon leaves alone the embeddings of words that the domain lacks
+            values |= {"anchor": _ANCHOR, "lr": 5e-4 * min(1, 256 / chosen.width), "adam_eps": 1e-4}
+            values |= {"label_smoothing": 0.0, "max_tokens": max(values["max_tokens"], 1024 // self.machine.processes)}
         given = _given(self.architecture.training) | _given(vars(self.options))
         if "batch_size" in given:
             values["max_tokens"] = 1 << 15
