@@ -17,7 +17,6 @@ from pathlib import Path
 
 import harness
 import sacrebleu
-from ctranslate2_export import export
 from harness import bulk, one_at_a_time
 
 from nmtkit import Translator
@@ -77,11 +76,11 @@ def main():
     sources, references = zip(*pairs_for(arguments.data, name), strict=True)
     folder, exported = find_model(name), arguments.out / f"ct2-{Path(name).name}"
     prefix = folder.config.prefix_for("en", "de" if "t5" in name else "fr") or ""
-    if not exported.exists():
-        arguments.out.mkdir(parents=True, exist_ok=True)
-        export(folder, exported)
+    harness.nmtkit(
+        "export", name, "--to", "ctranslate2", "--quantization", "int8", "--save-dir", harness.emptied(exported)
+    )
     ours = [*harness.NMTKIT, "translate", "--model", name, "--source-prefix", prefix]
-    peer = [sys.executable, HERE / "ctranslate2_peer.py", exported, folder.path / "joined.spm", "--prefix", prefix]
+    peer = [sys.executable, HERE / "ctranslate2_peer.py", exported, "--prefix", prefix]
     harness.print_machine()
     switches = harness.CTRANSLATE2_SWITCHES
     shapes = [("--workers", cores, "--batch", batch) for batch in (32, 8, 16, 64, 128, 256)]

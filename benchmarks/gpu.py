@@ -14,9 +14,8 @@ import ctranslate2
 import harness
 import sentencepiece
 import torch
-from ctranslate2_export import export
 
-from nmtkit import Translator
+from nmtkit import Translator, export_model
 from nmtkit.runtime.loading import find_model
 
 SINGLE_LINES = 30
@@ -35,13 +34,13 @@ def ours(name, language, graphs):
 
 
 def peer(folder, language, exported):
-    export(folder, exported)
-    pieces = sentencepiece.SentencePieceProcessor(model_file=str(folder.path / "joined.spm"))
+    export_model(folder.path, harness.emptied(exported), to="ctranslate2")
+    pieces = sentencepiece.SentencePieceProcessor(model_file=str(exported / "source.spm"))
     translator = ctranslate2.Translator(str(exported), device="cuda", compute_type="float16")
-    prefix, normalize = folder.config.prefix_for("en", language) or "", folder.config.source_normalizer
+    prefix = folder.config.prefix_for("en", language) or ""
 
     def translate(lines, batch):
-        sources = [[*pieces.encode(prefix + normalize(line), out_type=str), "</s>"] for line in lines]
+        sources = [pieces.encode(prefix + line, out_type=str) for line in lines]
         found = translator.translate_batch(sources, beam_size=5, max_batch_size=batch)
         return [pieces.decode(each.hypotheses[0]) for each in found]
 

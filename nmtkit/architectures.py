@@ -272,6 +272,13 @@ BUILT_IN: dict[str, Architecture] = {
         vocabulary={"type": "bpe", "size": 10_000},
         fitted=(),
     ),
+    "marian": replace(
+        _sequence(
+            "Marian's Transformer, as OPUS-MT has it, sized like transformer", "transformer", "transformer",
+            pre_norm=False, bias=True, activation="silu", positions="sinusoidal", zero_start=True,
+        ),
+        fitted=_SHAPE,
+    ),
     "firefox-tiny": _firefox("Firefox's smaller student, with an SSRU decoder (Kim et al. 2019)", 256, 1536),
     "firefox-base": _firefox("Firefox's larger student", 512, 2048),
     "transformer_iwslt_de_en": _fairseq("Transformer for small corpora", 512, 1024, 4),

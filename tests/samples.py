@@ -86,12 +86,13 @@ def write(path, content):
     return path
 
 
-def untrained(path, arch="transformer", words=WORDS, joined=True, seed=0, **changes):
+def untrained(path, arch="transformer", words=WORDS, joined=True, seed=0, vocabularies=None, **changes):
     """A saved model with random weights, none of them left at a telling 0 or 1."""
     entry = ARCHITECTURES[arch]
     chosen = settings.update(entry.settings, {"width": 32, "embedding": 0, "ffn": 0, **changes})
     target = ListVocabulary("word", words)
     source = target if joined else ListVocabulary("word", [*words, "extra"])
+    source, target = vocabularies or (source, target)
     labels = ("a", "b", "c") if entry.family == "classification" else ()
     sizes = Sizes(len(source), len(labels or target), joined, paired=bool(labels))
     task = "nli" if labels else entry.family

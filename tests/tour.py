@@ -42,6 +42,8 @@ translate messages.po -t fr
 train work --save-dir student --arch firefox-tiny --max-update 2 --set width=64 --set ffn=64 --set encoder_layers=1
 export student --to firefox --save-dir exported
 translate -m exported text.txt --max-len 5
+export model --to ctranslate2 --quantization int8 --save-dir for-ctranslate2
+export translators/marian --to transformers --save-dir for-transformers
 score text.txt translated.txt
 bleu text.txt --sys text.txt
 vectors model ▁a

@@ -8,7 +8,7 @@ import numpy as np
 
 from nmtkit.architectures import SequenceSettings, Sizes
 from nmtkit.convert.checkpoints import Checkpoint, Converted
-from nmtkit.convert.layers import read_layers
+from nmtkit.convert.layers import Modules, read_layers
 from nmtkit.convert.tokenizers import read_tokenizer
 from nmtkit.store.config import ModelConfig
 from nmtkit.tensors.protocols import Floats, Specials
@@ -68,16 +68,21 @@ def read_settings(checkpoint: Checkpoint) -> SequenceSettings:
     )
 
 
+def layer_modules(stack: str, gated: bool) -> Modules:
+    last = 1 if stack == "encoder" else 2
+    own, cross, ffn = "0.SelfAttention", "1.EncDecAttention", f"{last}.DenseReluDense"
+    return {
+        "attention.input": f"{own}.q {own}.k {own}.v", "attention.output": f"{own}.o",
+        "cross.input": f"{cross}.q", "cross.memory": f"{cross}.k {cross}.v", "cross.output": f"{cross}.o",
+        "ffn.input": f"{ffn}.wi_0 {ffn}.wi_1" if gated else f"{ffn}.wi", "ffn.output": f"{ffn}.wo",
+        "attention.norm": "0.layer_norm", "cross.norm": "1.layer_norm", "ffn.norm": f"{last}.layer_norm",
+    }  # fmt: skip
+
+
 def _stacks(checkpoint: Checkpoint, settings: SequenceSettings, output_scale: float) -> dict[str, Floats]:
     weights: dict[str, Floats] = {}
-    for stack, count, last in (("encoder", settings.encoder_layers, 1), ("decoder", settings.decoder_layers, 2)):
-        own, cross, ffn = "0.SelfAttention", "1.EncDecAttention", f"{last}.DenseReluDense"
-        modules = {
-            "attention.input": f"{own}.q {own}.k {own}.v", "attention.output": f"{own}.o",
-            "cross.input": f"{cross}.q", "cross.memory": f"{cross}.k {cross}.v", "cross.output": f"{cross}.o",
-            "ffn.input": f"{ffn}.wi_0 {ffn}.wi_1" if settings.gated else f"{ffn}.wi", "ffn.output": f"{ffn}.wo",
-            "attention.norm": "0.layer_norm", "cross.norm": "1.layer_norm", "ffn.norm": f"{last}.layer_norm",
-        }  # fmt: skip
+    for stack, count in (("encoder", settings.encoder_layers), ("decoder", settings.decoder_layers)):
+        modules, own = layer_modules(stack, settings.gated), "0.SelfAttention"
         weights |= read_layers(checkpoint, stack, count, f"{stack}.block.{{}}.layer.", modules, bias=False)
         weights[f"{stack}.norm.weight"] = checkpoint[f"{stack}.final_layer_norm.weight"]
         weights[f"{stack}.relative.weight"] = checkpoint[f"{stack}.block.0.layer.{own}.relative_attention_bias.weight"]

@@ -23,6 +23,7 @@ from nmtkit.text.languages import is_traditional, language_code
 from nmtkit.text.vocabulary import SubwordVocabulary
 
 ARCH = "firefox-tiny"
+QUANTIZATIONS = ("int8",)  # it has no other
 _INPUT_STEP, _OUTPUT_STEP = 64, 8  # what intgemm multiplies is a multiple of these in size
 
 
@@ -44,7 +45,7 @@ def obstacle(folder: ModelFolder) -> str | None:
     return None if (folder.path / SHORTLIST).exists() else f"it has no {SHORTLIST}"
 
 
-def write(folder: ModelFolder, destination: Path) -> None:
+def write(folder: ModelFolder, destination: Path, quantization: str | None) -> None:
     config, vocabularies, shortlist = folder.config, folder.vocabularies, folder.shortlist()
     assert shortlist, "`obstacle` asks for one"
     target = Renumbering.of(vocabularies.target, shortlist.common.tolist(), _OUTPUT_STEP)

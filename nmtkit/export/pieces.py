@@ -1,11 +1,11 @@
-"""A SentencePiece vocabulary, numbered as Marian numbers its own, and doing our normalising itself."""
+"""A SentencePiece vocabulary that does our normalising itself, with its own ids or numbered as Marian's are."""
 
 import io
 import logging
 import tempfile
 import unicodedata
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -68,12 +68,28 @@ class Renumbering:
         )
         if trained.model_type != schema.TrainerSpec.UNIGRAM:
             log.warning("Bergamot reads this vocabulary, but fxtranslate needs `build-vocab --type unigram`")
-        if not new.normalizer_spec.precompiled_charsmap:
-            new.normalizer_spec.CopyFrom(_as_rules(normalizer))
-        return new.SerializeToString()
+        return _normalizing(new, normalizer)
 
 
-def _as_rules(normalizer: Normalizer) -> Any:
+def write_pieces(path: Path, vocabulary: SubwordVocabulary, normalizer: Normalizer) -> None:
+    files.write_bytes(path, _normalizing(schema.ModelProto.FromString(vocabulary.model), normalizer))
+
+
+def takes_rules(vocabulary: SubwordVocabulary) -> bool:
+    """A pretrained one keeps the rules that it has."""
+    return not schema.ModelProto.FromString(vocabulary.model).normalizer_spec.precompiled_charsmap
+
+
+def _normalizing(model: Any, normalizer: Normalizer) -> bytes:
+    """Splitting punctuation depends on a mark's neighbours, which rules cannot see."""
+    if not (spec := model.normalizer_spec).precompiled_charsmap:
+        spec.precompiled_charsmap = _as_rules(replace(normalizer, split_punctuation=False, split_clitics=False))
+        spec.name, spec.remove_extra_whitespaces = "user_defined", True
+    return bytes(model.SerializeToString())
+
+
+@cache
+def _as_rules(normalizer: Normalizer) -> bytes:
     """What it does to each character between two letters, whether composed or not."""
     characters = [each for each in map(chr, range(1, 1 << 16)) if unicodedata.category(each) not in ("Cn", "Co", "Cs")]
     spellings = {each for character in characters for each in (character, unicodedata.normalize("NFD", character))}
@@ -84,9 +100,7 @@ def _as_rules(normalizer: Normalizer) -> Any:
         model = io.BytesIO()
         options: dict[str, Any] = {"model_type": "char", "normalization_rule_tsv": table, "minloglevel": 2}
         sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter("q"), model_writer=model, **options)
-    spec = schema.ModelProto.FromString(model.getvalue()).normalizer_spec
-    spec.ClearField("normalization_rule_tsv")
-    return spec
+    return bytes(schema.ModelProto.FromString(model.getvalue()).normalizer_spec.precompiled_charsmap)
 
 
 def _hexadecimal(text: str) -> str:
