@@ -1,5 +1,6 @@
 """Each export is loaded by the real library, which must score as we do."""
 
+import math
 import re
 import warnings
 from contextlib import chdir
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 import sentencepiece
 import torch
+from fairseq_fixtures import FIXTURES
 from samples import as_table, sentence_pairs, untrained, write
 
 import nmtkit
@@ -175,6 +177,21 @@ def test_imported_models_go_out_again():
     assert_alike(transformers_scores(PAIRS, ">>fra<< ", "again"), expected)
     nmtkit.export_model("opus", "out", to="ctranslate2")
     assert_alike(ctranslate2_scores(PAIRS, ">>fra<<"), expected)
+
+
+def test_a_fairseq_checkpoint_scores_in_ctranslate2_as_it_did_in_fairseq(capsys):
+    fixture = FIXTURES / "cfg"
+    folder = nmtkit.import_model(
+        fixture / "checkpoint_best.pt", "m", fixture / "data-bin", bpe_codes=fixture / "merges.txt"
+    )
+    nmtkit.export_model("m", "out", to="ctranslate2")
+    lines = (fixture / "interactive.txt").read_text(encoding="utf-8").splitlines()
+    sources, targets, bits = ([line.split("\t")[-1] for line in lines if line[0] == kind] for kind in "SHP")
+    tokens = [folder.vocabularies.source.spell(line) for line in sources], [line.split() for line in targets]
+    found = ctranslate2.Translator("out", intra_threads=1).score_batch(*tokens)
+    assert_alike([each.log_probs for each in found], [[math.log(2) * float(b) for b in row.split()] for row in bits])
+    assert (run_card(capsys)[:2], Path("out/source.codes").exists()) == ("['", True)
+    assert "Moses" in Path("out/README.md").read_text(encoding="utf-8")
 
 
 def test_the_card_gives_a_model_its_language_tokens(capsys):

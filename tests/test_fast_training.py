@@ -92,12 +92,10 @@ def test_a_run_on_two_threads_with_every_short_cut_resumes_exactly(work):
 
 @needs_packing
 def test_the_length_penalty_is_fitted_and_then_used(monkeypatch):
-    references = dict(sentence_pairs())
+    def cut_short(_, pairs, lenpen):
+        return [reference[: None if lenpen >= 1.8 else round(10 * lenpen)] for _, reference in pairs]
 
-    def cut_short(_, lines, lenpen):
-        return [references[line][: None if lenpen >= 1.8 else round(10 * lenpen)] for line in lines]
-
-    monkeypatch.setattr(finishing, "_translate", cut_short)
+    monkeypatch.setattr(finishing, "raw_translations", cut_short)
     corpus = write(Path("pairs"), as_table(sentence_pairs()))
     nmtkit.preprocess(corpus, "work", valid=corpus, source_lang="en", target_lang="fr")
     nmtkit.train("work", "m", max_update=100, max_tokens=100, set={"width": 32}, device="cpu")

@@ -9,8 +9,10 @@ import yaml
 from nmtkit import files
 from nmtkit.export.pieces import takes_rules
 from nmtkit.store.folder import ModelFolder
+from nmtkit.text.dictionary_vocabulary import DictionaryVocabulary
 from nmtkit.text.framing import Frame
 from nmtkit.text.languages import language_code
+from nmtkit.text.moses import MosesVocabulary
 from nmtkit.text.vocabulary import SubwordVocabulary
 from nmtkit.translation import trial
 from nmtkit.translation.segments import SourceReader
@@ -82,6 +84,11 @@ def _advice(folder: ModelFolder) -> list[str]:
         "with plain quotation marks": (normalizer.fold == "marks" or normalizer.replacements) and not is_built_in,
         "with its punctuation split off": normalizer.split_punctuation or normalizer.split_clitics,
     }
+    if isinstance(vocabulary, MosesVocabulary):
+        expected["tokenised by Moses, with the options in `source.moses.json`"] = True
+        vocabulary = vocabulary.inner
+    if isinstance(vocabulary, DictionaryVocabulary) and vocabulary.codes:
+        expected["split by subword-nmt, with `source.codes`"] = True
     advice = [f"Give it text {how}." for how, is_needed in expected.items() if is_needed]
     if folder.config.task == "translation":
         advice.append(

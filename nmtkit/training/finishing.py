@@ -1,7 +1,6 @@
 """What a translator gets once its weights are final: the engine's preview, and a length penalty for each direction."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
@@ -21,7 +20,7 @@ from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
 from nmtkit.training.length_penalty import fit_length_penalty
 from nmtkit.training.options import TrainOptions
-from nmtkit.training.validation import by_direction
+from nmtkit.training.validation import by_direction, raw_translations
 from nmtkit.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -66,15 +65,10 @@ def _fit_length_penalties(work: WorkFolder, folder: ModelFolder, options: TrainO
             continue
         translator = Translator(LoadedModel(folder, runtime), source_lang=source, target_lang=target)
         sample = pairs[:: max(1, len(pairs) // max(_FEWEST_PAIRS, count // len(directions)))]
-        lines, references = zip(*sample, strict=True)
-        penalty, score = fit_length_penalty(partial(_translate, translator, lines), references)
+        penalty, score = fit_length_penalty(partial(raw_translations, translator, sample), [pair[1] for pair in sample])
         penalties[f"{source}-{target}".lower()] = penalty
         log.info(f"{source} to {target}: length penalty {penalty:.1f}, valid BLEU {score:.1f}")
     replace(folder, config=replace(folder.config, length_penalties=penalties)).save_description()
-
-
-def _translate(translator: Translator, lines: Sequence[str], lenpen: float) -> list[str]:
-    return [found.text for found in translator.translate(lines, split_sentences=False, raw=True, lenpen=lenpen)]
 
 
 def _on_engine(folder: ModelFolder) -> bool:

@@ -73,7 +73,7 @@ class Validation:
             by_limit[int(min(max(1, limit), limits.SEQUENCE_TOKENS - 1))].append(pair)
         written: list[str] = []
         for limit, own in by_limit.items():
-            written += _written(translator, own, beam=search.beam, lenpen=search.lenpen, max_len=limit)
+            written += raw_translations(translator, own, beam=search.beam, lenpen=search.lenpen, max_len=limit)
         return _corpus_bleu(written, [reference for own in by_limit.values() for _, reference in own])
 
     def _accuracy(self, classifier: Classifier) -> dict[str, float]:
@@ -95,10 +95,10 @@ def by_direction(work: WorkFolder, examples: Iterable[Example]) -> dict[Language
 
 
 def bleu(translator: Translator, pairs: Sequence[Pair], **options: Any) -> float:
-    return _corpus_bleu(_written(translator, pairs, **options), [reference for _, reference in pairs])
+    return _corpus_bleu(raw_translations(translator, pairs, **options), [reference for _, reference in pairs])
 
 
-def _written(translator: Translator, pairs: Sequence[Pair], **options: Any) -> list[str]:
+def raw_translations(translator: Translator, pairs: Sequence[Pair], **options: Any) -> list[str]:
     lines = [line for line, _ in pairs]
     return [found.text for found in translator.translate(lines, split_sentences=False, raw=True, **options)]
 
