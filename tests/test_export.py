@@ -159,15 +159,30 @@ def test_int8_is_smaller_and_nearly_the_same(cli, model):
     cli("export", model, "--to", "transformers", "--save-dir", "no", "--quantization", "int8", code=2)
 
 
-def test_the_poet_runs_in_ctranslate2s_generator(capsys):
-    nmtkit.export_model("tang-song-poems", "out", to="ctranslate2")
-    folder = find_model("tang-song-poems")
+def assert_generator_scores_alike(model, text):
+    nmtkit.export_model(model, "out", to="ctranslate2")
+    folder = find_model(model)
     vocabulary = folder.vocabularies.target
-    ids = [*vocabulary.encode("白日依山尽，黄河入海流。"), vocabulary.specials.eos]
+    ids = [*vocabulary.encode(text), vocabulary.specials.eos]
     (ours,) = score_targets(LoadedModel(folder, Runtime("torch", "cpu")).decoder(), [[]], [[ids]])
     (theirs,) = ctranslate2.Generator("out", intra_threads=1).score_batch([["<s>", *vocabulary.spell_ids(ids)]])
     assert_alike([theirs.log_probs], ours)
+
+
+def test_the_poet_runs_in_ctranslate2s_generator(capsys):
+    assert_generator_scores_alike("tang-song-poems", "白日依山尽，黄河入海流。")
     assert "'，'" in run_card(capsys)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [{"kv_heads": 1}, {"kv_heads": 2, "head_norm": "before", "attention_bias": True, "rotary_base": 50}],
+    ids=str,
+)
+def test_a_llama_that_we_train_runs_in_ctranslate2s_generator(pieces, capsys, changes):
+    assert_generator_scores_alike(random_model(pieces, arch="llama", **changes), PAIRS[1][0])
+    ctranslate2.set_random_seed(1)
+    assert run_card(capsys)
 
 
 def test_imported_models_go_out_again():
@@ -211,6 +226,7 @@ def test_the_card_gives_a_model_its_language_tokens(capsys):
         ("ctranslate2", {"arch": "firefox-tiny"}, "decoder=ssru, not transformer"),
         ("ctranslate2", {"arch": "lstm"}, "encoder=lstm"),
         ("ctranslate2", {"arch": "esim"}, "its architecture is esim"),
+        ("ctranslate2", {"arch": "llama", "head_norm": "after"}, "head_norm=after"),
         ("ctranslate2", {"right_to_left": True}, "backwards"),
         ("transformers", {}, "positions=both, not sinusoidal; it runs what `train --arch marian`"),
         ("transformers", {"arch": "transformer-lm"}, "no translator"),

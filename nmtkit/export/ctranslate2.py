@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 
 from nmtkit import files
+from nmtkit.architectures import LlamaSettings
 from nmtkit.export import card
 from nmtkit.export.ctranslate2_file import write_variables
 from nmtkit.export.ctranslate2_layers import Stack
 from nmtkit.export.pieces import write_pieces
 from nmtkit.export.tables import Tables, plain_transformer_obstacle, tokens_for
+from nmtkit.store.config import PROMPTED
 from nmtkit.store.folder import ModelFolder
 from nmtkit.tasks.poetry import prompts
 from nmtkit.text.framing import Framing
@@ -19,7 +21,14 @@ from nmtkit.text.vocabulary import SubwordVocabulary
 ARCH = "transformer"
 QUANTIZATIONS = ("int8",)
 
-obstacle = plain_transformer_obstacle
+
+def obstacle(folder: ModelFolder) -> str | None:
+    settings = folder.config.network_settings
+    if folder.config.task == PROMPTED:
+        return "it is a pretrained language model, which has a converter of its own there"
+    if isinstance(settings, LlamaSettings) and (settings.head_norm == "after" or settings.rotary_stretch):
+        return "it has head_norm=after, or a rotary_stretch"
+    return plain_transformer_obstacle(folder)
 
 
 def write(folder: ModelFolder, destination: Path, quantization: str | None) -> None:

@@ -48,6 +48,9 @@ class Stack:
         size = self.settings.head_size
         heads = {"head_dim": np.int32(size), "queries_scale": np.float32(size**-0.5)}
         own = self._sublayer(f"{layer}.attention", "input", "output") | heads | self._attended_positions()
+        own["num_heads_kv"] = np.int32(self.settings.key_heads)
+        for part in ("query", "key"):
+            own |= under(f"{part[0]}_norm", self._norm(f"{layer}.attention.{part}_norm"))
         found = under("self_attention", own) | under("ffn", self._feed_forward(f"{layer}.ffn"))
         if self._crosses:
             found |= under("attention", self._sublayer(f"{layer}.cross", "input", "memory", "output") | heads)
@@ -55,7 +58,8 @@ class Stack:
 
     def _attended_positions(self) -> Variables:
         if self.settings.rotary:  # 0 turns the whole head
-            return {"rotary_dim": np.int32(0), "rotary_interleave": np.int8(True), "rotary_base": np.float32(10_000)}
+            base = np.float32(getattr(self.settings, "rotary_base", 10_000))
+            return {"rotary_dim": np.int32(0), "rotary_interleave": np.int8(True), "rotary_base": base}
         if self.settings.positions == "relative":
             table, reach = self.weights[f"{self.name}.relative.weight"], np.int32(self.settings.relative_distance)
             return {"relative_attention_bias": table, "relative_attention_max_distance": reach}

@@ -16,7 +16,7 @@ POSITIONS = 1024
 
 def plain_transformer_obstacle(folder: ModelFolder) -> str | None:
     config, settings = folder.config, folder.config.network_settings
-    if ARCHITECTURES[config.arch].network != SEQUENCE_NETWORK or type(settings) is not SequenceSettings:
+    if ARCHITECTURES[config.arch].network != SEQUENCE_NETWORK:
         return f"its architecture is {config.arch}"
     for name in ("encoder", "decoder"):
         if getattr(settings, name) not in ("transformer", "none"):
