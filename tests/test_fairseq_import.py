@@ -75,6 +75,11 @@ def test_the_engine_and_the_guard_translate_what_it_has_learnt(imported, layout)
     assert guarded.text == "La nuit, Anna peint les bateaux."
 
 
+def test_a_letter_that_ends_no_word_is_known_all_the_same(imported):
+    vocabulary = imported["cfg"].vocabularies.target
+    assert [vocabulary.lacks(character) for character in 'ê"é&'] == [False, False, True, True]
+
+
 def test_text_that_is_split_already_is_taken_as_it_is(imported):
     vocabulary = imported["cfg"].vocabularies.source
     assert vocabulary.encode_all(printed("cfg", "S")[:8]) == vocabulary.encode_all(SOURCES[:8])

@@ -58,6 +58,10 @@ class DictionaryVocabulary(Vocabulary):
     def token(self, index: int) -> str:
         return self.tokens[index]
 
+    def lacks(self, character: str) -> bool:
+        """A letter that ends no word, as ä ends none in German, is listed only as the start of one."""
+        return character + CONTINUES not in self._ids and super().lacks(character)
+
     def save(self, folder: Path, name: str) -> None:
         if self.codes:
             self.codes.save(folder / f"{name}.codes")

@@ -65,6 +65,9 @@ class MosesVocabulary(Vocabulary):
     def token(self, index: int) -> str:
         return self.inner.token(index)
 
+    def lacks(self, character: str) -> bool:
+        return self.inner.lacks(self.moses.tokenize(character))
+
     def save(self, folder: Path, name: str) -> None:
         self.inner.save(folder, name)
         files.write_json(folder / f"{name}.moses.json", {"format": FORMAT, **asdict(self.moses)})

@@ -66,5 +66,9 @@ class Vocabulary(ABC):
         """The text behind each id of `encode`, even where the id is `<unk>`."""
         return [self.token(index) for index in self.encode(text)]
 
+    def lacks(self, character: str) -> bool:
+        """Whether it is unknown, or can be spelt only as bytes."""
+        return any(i == self.specials.unk or self.token(i).startswith("<0x") for i in self.encode(character))
+
     def _write(self, folder: Path, name: str, stored: Stored) -> None:
         files.write_json(folder / f"{name}.vocab.json", {"format": FORMAT, **asdict(stored)})

@@ -103,5 +103,4 @@ class Alphabet(dict[int, str]):
     def _lacks(self, character: str) -> bool:
         if not self._is_subword or self._config.chat:  # a language model reads bytes well
             return False
-        ids = self._vocabulary.encode(self._config.source_normalizer(character))
-        return any(i == self._vocabulary.specials.unk or self._vocabulary.token(i).startswith("<0x") for i in ids)
+        return self._vocabulary.lacks(self._config.source_normalizer(character))
