@@ -115,10 +115,10 @@ def read_entries(path: PathLike) -> Iterator[tuple[int, str]]:
     if len(content := read_bytes(path)) > limits.FILE_BYTES:
         raise NmtkitError(f"{display_name(path)}: larger than {limits.FILE_BYTES >> 20} MB")
     try:
-        lines = re.split("\r?\n", content.decode("utf-8-sig"))
+        lines = re.split("\r\n?|\n", content.decode("utf-8-sig"))
     except UnicodeError as error:
         raise NmtkitError(f"{display_name(path)}: not UTF-8 text") from error
-    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t\r"))
+    return ((number, line) for number, line in enumerate(lines, 1) if line.strip(" \t"))
 
 
 def read_text(path: PathLike, encoding: str = "utf-8") -> str:
