@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -139,6 +140,27 @@ def test_an_imported_model_goes_on_from_where_fairseq_stopped(cli):
     valid = json.loads(Path("checkpoints/log.jsonl").read_text().splitlines()[-1])
     assert (valid["loss"] < 0.2, round(valid["bleu"])) == (True, 100)
     assert Path("checkpoints/source.codes").read_text("utf-8") == CODES.read_text("utf-8")
+
+
+def test_a_model_with_other_subwords_is_tuned_on_the_folders_text(cli, model):
+    cli("train", data_bin(), "--finetune-from-model", model, "--max-update", 1)
+    (shards,) = Path("checkpoints/resume/data/variants").glob("*/shards")
+    first = ShardSet.open(shards).read("train", 0)["source"].take(np.array([0])).tokens[:-1].tolist()
+    assert ModelFolder.open(Path("checkpoints")).vocabularies.source.decode(first) == splits()["train"][0][0]
+
+
+def test_a_dictionary_without_capitals_reads_text_in_lower_case(cli, work):
+    path = data_bin() / "dict.en.txt"
+    path.write_text(re.sub("[A-Z]", lambda capital: f"_{capital[0].lower()}", path.read_text()))
+    model = nmtkit.import_model(FIXTURES / "cfg/checkpoint_best.pt", "parent", "data-bin")
+    assert (model.config.source_normalizer("The BOATS"), model.config.target_normalizer("La")) == ("the boats", "La")
+    assert "--lowercase" in cli("train", work, "--finetune-from-model", "parent", code=1).err
+
+
+def test_firefox_is_not_given_subwords_in_another_order(cli):
+    small = ("--set", "width=64", "--set", "ffn=64", "--encoder-layers", 1, "--max-update", 1)
+    cli("train", data_bin("args"), "--spm", FIXTURES / "args/pieces.model", "--arch", "firefox-tiny", *small)
+    assert "fairseq dictionary" in cli("export", "checkpoints", "--to", "firefox", "--save-dir", "out", code=1).err
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from nmtkit.registry import ARCHITECTURES
 from nmtkit.store.folder import SHORTLIST, ModelFolder
 from nmtkit.tensors.protocols import Floats
 from nmtkit.tensors.shortlist import Shortlist
+from nmtkit.text.dictionary_vocabulary import SPECIALS as FAIRSEQ_SPECIALS
 from nmtkit.text.framing import Framing
 from nmtkit.text.languages import is_traditional, language_code
 from nmtkit.text.vocabulary import SubwordVocabulary
@@ -38,6 +39,8 @@ def obstacle(folder: ModelFolder) -> str | None:
         return f"its width and ffn are not both multiples of {_INPUT_STEP}"
     if not isinstance(folder.vocabularies.source, SubwordVocabulary):
         return "its vocabulary is not of subwords"
+    if folder.vocabularies.source.specials == FAIRSEQ_SPECIALS:
+        return "its subwords are numbered by a fairseq dictionary"
     if config.prefixes or config.framing != Framing():
         return "it is told its direction by a tag"
     if config.source_normalizer.split_punctuation or config.source_normalizer.split_clitics:

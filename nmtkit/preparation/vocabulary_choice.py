@@ -104,6 +104,9 @@ def _require_spellable(own: Encoding, parent: ModelFolder) -> None:
     for side, vocabulary in enumerate((parent.vocabularies.source, parent.vocabularies.target)):
         ids = vocabulary.encode_joined([example[side] for example in sample])
         is_subword = not isinstance(vocabulary, ListVocabulary)
+        is_lowercase = (parent.config.source_normalizer, parent.config.target_normalizer)[side].lowercase
+        if is_subword and is_lowercase and vocabulary.lacks("T") and any(e[side] != e[side].lower() for e in sample):
+            raise NmtkitError(f"{parent.path.name} knows only lower case; give preprocess --lowercase")
         if is_subword and (unknown := ids == vocabulary.specials.unk).sum() > _MOST_UNKNOWN * len(ids):
             raise NmtkitError(
                 f"{parent.path.name} cannot spell this corpus: {unknown.mean():.0%} of the "
