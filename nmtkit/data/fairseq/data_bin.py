@@ -1,6 +1,7 @@
 """A data-bin folder in the place of a work folder. It is only read; what is derived from it goes elsewhere."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import count, pairwise, takewhile
@@ -67,6 +68,9 @@ class DataBin(WorkFolder):
         tokens = [path for part in self._parts(split) for path in part]
         dictionaries = [side.dictionary.path for side in (self.preparation.source, self.preparation.target)]
         return [*tokens, *(path.with_suffix(".idx") for path in tokens), *dictionaries]
+
+    def weights(self, split: str) -> Counter[float]:
+        return Counter([1.0])
 
     def chunks(self, split: str) -> Iterator[Fields]:
         """The ids, as they are."""
