@@ -96,6 +96,12 @@ def run_card(capsys):
 def test_ctranslate2_scores_as_we_do(pieces, changes):
     nmtkit.export_model(random_model(pieces, **changes), "out", to="ctranslate2")
     assert_alike(ctranslate2_scores(PAIRS), our_scores("m", PAIRS))
+    # Searching takes another path through it, a step at a time.
+    translator, source = ctranslate2.Translator("out", intra_threads=1), [pieces[0].spell(PAIRS[0][0])]
+    options = {"min_decoding_length": 6, "max_decoding_length": 6, "length_penalty": 0, "return_scores": True}
+    (found,) = translator.translate_batch(source, beam_size=2, **options)
+    (scored,) = translator.score_batch(source, found.hypotheses)
+    assert found.scores[0] == pytest.approx(sum(scored.log_probs[:-1]), abs=0.05)
 
 
 @pytest.mark.parametrize(

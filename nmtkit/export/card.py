@@ -45,10 +45,11 @@ def write(folder: ModelFolder, destination: Path, library: str, program: str) ->
     config = folder.config
     named = [config.source_lang, config.target_lang, *(code for pair in config.directions for code in pair)]
     metadata = {"library_name": library, "tags": ["translation" if config.task == "translation" else "text-generation"]}
-    metadata["language"] = list(dict.fromkeys(filter(None, (language_code(code) for code in named if code))))
+    if languages := list(dict.fromkeys(filter(None, (language_code(code) for code in named if code)))):
+        metadata["language"] = languages
     sections = [
         f"---\n{yaml.safe_dump(metadata)}---",
-        f"# {folder.path.resolve().name}",
+        f"# {_name(folder)}",
         "\n".join(["| | |", "|---|---|", *(f"| {name} | {fact} |" for name, fact in _facts(folder).items())]),
         f"Exported from nmtkit for {library}. Run this in the model's folder:",
         f"```python\n{program}```",
@@ -57,6 +58,12 @@ def write(folder: ModelFolder, destination: Path, library: str, program: str) ->
     if (own := folder.path / README).exists():  # its credit goes wherever the model does
         sections += ["## The original's card", re.sub(r"\A# .*\n", "", files.read_text(own)).strip()]
     files.write_lines(destination / README, ["\n\n".join(sections)])
+
+
+def _name(folder: ModelFolder) -> str:
+    """An import's folder may have a cache's name."""
+    provenance, own = folder.config.provenance, folder.path.resolve().name
+    return own if "finetuned_from" in provenance else str(provenance.get("imported_from", own))
 
 
 def _facts(folder: ModelFolder) -> dict[str, str]:
@@ -91,9 +98,7 @@ def _advice(folder: ModelFolder) -> list[str]:
         expected["split by subword-nmt, with `source.codes`"] = True
     advice = [f"Give it text {how}." for how, is_needed in expected.items() if is_needed]
     if folder.config.task == "translation":
-        advice.append(
-            "It reads a sentence at a time, and gives what `nmtkit translate --raw` would: nothing guards it."
-        )
+        advice.append("It reads a sentence at a time, and nothing guards its output, as with `nmtkit translate --raw`.")
     if folder.config.task == "poem":
         advice.append("Metre, tones and rhyme are kept by the search of `nmtkit poem`, which is not exported.")
     return [" ".join(advice)] if advice else []

@@ -42,7 +42,7 @@ class TrainOptions:
     share_all_embeddings: bool = option(False, "One table embeds both languages, even in fairseq's architectures.")
     finetune_from_model: str | None = option(None, "Start from this model.", metavar="MODEL")
     anchor: float | None = option(
-        None, "The share of the way back to that model that each update goes. Default: 0, or 0.005 on a small domain."
+        None, "The share of the way back to that model that each update goes. Default: 0, or 0.01 on a small domain."
     )
     embeddings: str | None = option(None, "Start from GloVe or word2vec text vectors.", metavar="FILE")
     freeze_embeddings: bool | None = option(
