@@ -2,13 +2,14 @@
 
 import json
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from samples import as_table, sentence_pairs, write
 
 import nmtkit
 from nmtkit.runtime.loading import find_model
-from nmtkit.training import checkpoint
+from nmtkit.training import checkpoint, finishing
 
 # The domain has its own word for a cat.
 DOMAIN = [(english, french.replace("Le chat", "Le chaton")) for english, french in sentence_pairs() if "cat" in english]
@@ -74,6 +75,16 @@ def test_only_a_small_corpus_in_the_model_s_own_languages_is_a_domain(cli, model
     cli("train", "domain", "--save-dir", "m", "--finetune-from-model", model, "--max-update", 1, *flags)
     recipe = checkpoint.load_run(Path("m")).recipe
     assert (recipe.anchor > 0, recipe.lr > 1e-4) == (is_anchored, is_anchored)
+
+
+@pytest.mark.parametrize(("anchor", "is_previewed"), [(None, False), (0, True)])
+def test_no_preview_is_fitted_on_a_domain_alone(model, monkeypatch, anchor, is_previewed):
+    monkeypatch.setattr(finishing, "add_preview", add_preview := Mock())
+    monkeypatch.setattr(finishing, "_FEWEST_UPDATES", 1)
+    monkeypatch.setattr(finishing, "_on_engine", lambda _: True)
+    prepare(DOMAIN)
+    nmtkit.train("domain", "m", finetune_from_model=model, anchor=anchor, max_update=1, device="cpu")
+    assert add_preview.called == is_previewed
 
 
 def test_an_anchor_needs_a_model_to_hold_to(cli, work):

@@ -18,6 +18,8 @@ from nmtkit.runtime.options import Runtime
 from nmtkit.store.folder import ModelFolder
 from nmtkit.tensors.protocols import Tokens
 from nmtkit.text.framing import Framing
+from nmtkit.training.adapting import directions_of
+from nmtkit.training.checkpoint import Run
 from nmtkit.training.length_penalty import fit_length_penalty
 from nmtkit.training.options import TrainOptions
 from nmtkit.training.validation import by_direction, raw_translations
@@ -39,13 +41,19 @@ def pairs_to_fit_on(folder: ModelFolder, options: TrainOptions) -> int:
     return int(pairs) if folder.config.task == "translation" and pairs >= _FEWEST_PAIRS else 0
 
 
-def finish(work: WorkFolder, folder: ModelFolder, shards: ShardSet, options: TrainOptions, updates: int) -> None:
-    count = pairs_to_fit_on(folder, options)
+def finish(work: WorkFolder, folder: ModelFolder, shards: ShardSet, options: TrainOptions, run: Run) -> None:
+    count, updates = pairs_to_fit_on(folder, options), run.progress.updates
     inherited = folder.config.length_penalties
     if count and updates >= _FEWEST_UPDATES and ModelFolder.open(folder.path).config.length_penalties == inherited:
-        if folder.config.framing == Framing():
+        if folder.config.framing == Framing() and _shows_all_it_writes(work, run):
             add_preview(folder, _some_sources(shards), options.threads or usable_cores())
         _fit_length_penalties(work, folder, options, count)
+
+
+def _shows_all_it_writes(work: WorkFolder, run: Run) -> bool:
+    """A preview that is fitted on one domain, or one direction, overlooks the words of the others."""
+    ways = max(len(run.config.directions), len(run.config.prefixes))
+    return not run.recipe.anchor and ways <= len(directions_of(work.corpus))
 
 
 def _some_sources(shards: ShardSet) -> list[Tokens]:

@@ -61,9 +61,7 @@ def train(
                 task_for(folder.corpus).write_extras(folder, Path(save_dir))
             trainer.train()
             if cluster.leads:
-                finishing.finish(
-                    folder, trainer.folder, trainer.learner.batcher.shards, chosen, trainer.progress.updates
-                )
+                finishing.finish(folder, trainer.folder, trainer.learner.batcher.shards, chosen, trainer.run)
         return trainer.progress
 
 
