@@ -40,12 +40,17 @@ def our_scores(folder, backend, pairs):
 def main():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--shape", choices=language_model_shapes.SHAPES)
+    parser.add_argument("--layers", type=int, help="fewer than the shape has")
     parser.add_argument("--lines", type=int, default=100)
     parser.add_argument("--torch-lines", type=int, default=10, help="how many of them torch scores too")
     arguments = parser.parse_args()
     (parent := arguments.out / "language-models").mkdir(parents=True, exist_ok=True)
     shape = arguments.shape
-    source = language_model_shapes.random_folder(shape, parent) if shape else language_model_shapes.real_folder()
+    source = (
+        language_model_shapes.random_folder(shape, parent, arguments.layers)
+        if shape
+        else language_model_shapes.real_folder()
+    )
     imported = harness.nmtkit("import", source, "--save-dir", folder := harness.emptied(parent / "imported"))
     print(f"importing: {imported.megabytes:.0f} MB for {(folder / INT8_WEIGHTS).stat().st_size / 2**20:.0f} MB of int8")
     news = harness.news_pairs(arguments.data, "fr")

@@ -31,11 +31,12 @@ def real_folder():
     return Path(huggingface_hub.snapshot_download(REAL, allow_patterns=["*.json", "model.safetensors"]))
 
 
-def random_folder(name, parent):
+def random_folder(name, parent, layers=None):
     """It has the real model's tokenizer, filled up with tokens that no text is split into."""
-    if (folder := parent / f"random-{name}").exists():
+    if (folder := parent / f"random-{name}{f'-{layers}' if layers else ''}").exists():
         return folder
     kind, sizes, rope = SHAPES[name]
+    sizes = (*sizes[:3], layers or sizes[3], *sizes[4:])
     config = getattr(transformers, f"{kind}Config")(
         **dict(zip(_SIZES.split(), sizes, strict=True)),
         rope_parameters=rope, tie_word_embeddings=True, max_position_embeddings=32_768, bos_token_id=1, eos_token_id=2,

@@ -1,6 +1,6 @@
 """A language model on the engine against llama.cpp: the same weights, prompts and cores, whole processes, greedy.
 
-    micromamba create -p llama -c conda-forge 'llama.cpp=*=cpu*'; pip install gguf
+    micromamba create -p llama -c conda-forge 'llama.cpp=*=cpu*'
     python benchmarks/language_model_speed.py DATA --llama-cpp llama/bin --llama-cpp ANOTHER/BUILD/bin
     python benchmarks/language_model_speed.py DATA --llama-cpp llama/bin --shape Qwen3-0.6B
 
@@ -20,6 +20,7 @@ import llama_cpp_peer
 import nmtkit
 
 SWITCHES = [("--flash-attn", attention, cache) for attention in ("on", "off") for cache in ("-kvu", "-no-kvu")]
+SWITCHES += [(*SWITCHES[1], "-ctk", "f32", "-ctv", "f32")]  # for a build that converts halves slowly
 QUANTIZATIONS = ("Q8_0", "Q4_0")
 MOST_TOKENS, RANDOM_TOKENS = 100, 32
 
@@ -45,12 +46,13 @@ def parse_arguments():
     parser = harness.parser_for(__doc__)
     parser.add_argument("--llama-cpp", type=Path, action="append", required=True, help="a folder of its programs")
     parser.add_argument("--shape", choices=["Qwen3-0.6B"])
-    parser.add_argument("--lines", type=int, default=200)
+    parser.add_argument("--lines", type=int, default=200, help="lines in bulk; 0 for no such race")
     parser.add_argument("--alone", type=int, default=20, help="lines that are sent one at a time")
     parser.add_argument("--heat", type=int, default=64, help="lines in each heat")
     parser.add_argument("--parallel", type=int, nargs="+", default=[16, 32, 64, 8])
     parser.add_argument("--switches", type=int, nargs="+", default=range(len(SWITCHES)), help="which of them to try")
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--kinds", nargs="+", choices=QUANTIZATIONS, default=QUANTIZATIONS)
+    parser.add_argument("--rounds", type=int, default=2, help="the quickest run of each counts")
     return parser.parse_args()
 
 
@@ -60,7 +62,12 @@ def main():
     shape, most = arguments.shape, RANDOM_TOKENS if arguments.shape else MOST_TOKENS
     source = language_model_shapes.random_folder(shape, folder) if shape else language_model_shapes.real_folder()
     files = quantized(source, shape or Path(language_model_shapes.REAL).name, arguments.llama_cpp[0], folder)
-    lines = [english for english, _ in harness.news_pairs(arguments.data, "fr")[: arguments.lines]]
+    lines = [
+        english
+        for english, _ in harness.news_pairs(arguments.data, "fr")[
+            : max(arguments.lines, arguments.alone, arguments.heat)
+        ]
+    ]
     reader = nmtkit.Translator(source, source_lang="en", target_lang="fr").leg().reader
     prompts = [json.dumps(reader.segment(line).tokens) for line in lines]
     # The peer has no guard, and does not split lines.
@@ -100,12 +107,14 @@ def main():
         parallel, _ = quickest(programs, [(parallel, switches) for parallel in arguments.parallel], heats)
         print(f"the best of {programs}: --parallel {parallel}", *switches, flush=True)
         for label, measure, count, slots in (
-            ("in bulk", harness.bulk, len(lines), parallel),
+            ("in bulk", harness.bulk, arguments.lines, parallel),
             ("one at a time", harness.one_at_a_time, arguments.alone, 1),
         ):
             if count:
-                mine, *others = race(measure, count, [peer(programs, kind, slots, switches) for kind in QUANTIZATIONS])
-                runs = zip(QUANTIZATIONS, others, strict=True)
+                mine, *others = race(
+                    measure, count, [peer(programs, kind, slots, switches) for kind in arguments.kinds]
+                )
+                runs = zip(arguments.kinds, others, strict=True)
                 rows += [row(f"{count} {label}", f"{programs} {kind}", mine, run) for kind, run in runs]
     harness.print_table(["nmtkit / peer", "peer", "speed-up", "seconds", "words written", "peak MB"], rows)
 

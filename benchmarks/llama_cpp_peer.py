@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import queue
+import signal
 import socket
 import subprocess
 import sys
@@ -105,6 +106,7 @@ def main():
     options = {"n_predict": arguments.tokens, "ignore_eos": arguments.ignore_eos, "cache_prompt": True}
     options |= {"samplers": ["top_k"], "top_k": 1, "response_fields": ["content"]}
     with subprocess.Popen(list(map(str, command)), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL) as server:
+        signal.signal(signal.SIGTERM, lambda *_: server.kill())
         try:
             wait_until_ready(server, port)
             waiting = queue.Queue()

@@ -39,7 +39,7 @@ std::vector<float> decode(const ModelSpec& spec, const Kernel& kernel) {
   RandomWeights weights;
   weights.vocabulary = spec.decoder.vocabulary;
   Engine engine(spec, weights, kernel, 2);
-  const auto state = engine.start({{1, 2, 3}, {4, 5, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
+  const auto state = engine.start({{1, 2, 3}, {1, 2, 6, 7, 8, 9, 1, 2, 3, 4, 5}});
   state->advance({0, 0, 1}, {1, 2});
   state->select({0, 0, 0, 1, 1, 1, 1});
   state->advance({1, 2, 3, 4, 5, 6, 7}, std::vector<int>(7, 1));
@@ -81,7 +81,10 @@ int main(int, char** arguments) {
     sizes.values["head_norm"] = trial % 3;
     sizes.values["mixed"] = sizes.values["pre_norm"] && coin();
     if (sizes.values["mixed"]) sizes.values["width"] = 32 * between(1, 3);
+    const bool has_encoder = trial % 5;
+    if (!has_encoder) sizes.values["shortlist"] = 0;
     Description encoder = sizes;
+    encoder.values["layers"] *= has_encoder;
     encoder.values["ssru"] = encoder.values["zero_start"] = 0;
     const ModelSpec spec = {{encoder}, {sizes}, sizes};
     const std::vector<float> found = decode(spec, picked), expected = decode(spec, kPortable);
