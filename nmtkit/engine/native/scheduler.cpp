@@ -10,8 +10,8 @@ namespace {
 constexpr size_t kRows = 120, kSourceTokens = 1200;
 constexpr size_t kRefillShare = 6;  // it waits until this part is free, so as to encode in bulk
 
-constexpr size_t kPromptBytes = 1 << 29;   // without an encoder, for the sources' keys and values
-constexpr size_t kLargeWeights = 1 << 26;  // more than any cache holds
+constexpr size_t kPromptBytes = 1 << 29;  // without an encoder, for the sources' keys and values
+constexpr size_t kMostWeights = 1 << 29;  // that all the batches together may read for a step
 
 }  // namespace
 
@@ -23,8 +23,8 @@ Scheduler::Scheduler(const Model& model, Shared& shared)
   if (model.spec.encoder.layers) return;
   const StackSpec& spec = model.spec.decoder;
   most_tokens_ = 1 + kPromptBytes / (sizeof(Bfloat) * spec.layers * spec.pair_size());
-  if (size_t(spec.layers) * spec.width * (2 * spec.inner() + 3 * spec.ffn) > kLargeWeights)
-    most_workers_ = 1;
+  const size_t weights = size_t(spec.layers) * spec.width * (2 * spec.inner() + 3 * spec.ffn);
+  if (weights * most_workers_ > kMostWeights) most_workers_ = 1;
 }
 
 Scheduler::~Scheduler() {
