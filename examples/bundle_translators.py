@@ -40,7 +40,8 @@ from nmtkit.runtime.loading import find_model
 from nmtkit.text.vocabulary import Vocabularies
 
 VOCABULARY = {"fr": 20_000, "zh": 32_000}
-SHAPE = {"width": 256, "heads": 4, "ffn": 1024, "encoder_layers": 6, "decoder_layers": 2}
+SHAPES = {"fr": {"encoder_layers": 4, "ffn": 512}, "zh": {"encoder_layers": 6, "ffn": 1024}}
+SHAPE = {"width": 256, "heads": 4, "decoder_layers": 2}
 TRAINING = {
     "optimizer": "muon", "lr": 0.004, "lr_scheduler": "linear", "warmup_updates": 50, "adam_eps": 1e-5,
     "weight_decay": 0.05, "max_tokens": 8000, "softmax_samples": 1000, "label_smoothing": 0, "dropout": 0,
@@ -101,17 +102,17 @@ def prepare_round(arguments, model, number):
 
 
 def first_model(start, language, out):
-    parent = start and find_model(start)
+    parent, shape = start and find_model(start), SHAPE | SHAPES[language]
     keeps_vocabulary = parent and len(parent.vocabularies.target) == VOCABULARY[language]
-    if keeps_vocabulary and parent.config.settings | SHAPE == parent.config.settings:
+    if keeps_vocabulary and parent.config.settings | shape == parent.config.settings:
         return start
     if not keeps_vocabulary and not (out / "public/vocab").exists():
         nmtkit.build_vocab(out / "public", size=VOCABULARY[language])
     if parent:
         vocabularies = parent.vocabularies if keeps_vocabulary else Vocabularies.load(out / "public/vocab")
-        grow(parent, vocabularies, SHAPE, out / "start")
+        grow(parent, vocabularies, shape, out / "start")
     else:
-        nmtkit.train(out / "public", out / "start", set=SHAPE, **TRAINING | {"max_update": 1})
+        nmtkit.train(out / "public", out / "start", set=shape, **TRAINING | {"max_update": 1})
     return str(out / "start")
 
 
