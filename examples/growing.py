@@ -1,5 +1,6 @@
-"""Giving a trained translator a new vocabulary and more weights, so that training goes on from what it knows."""
+"""Giving a trained model a new vocabulary and more weights, so that training goes on from what it knows."""
 
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,9 @@ import torch
 
 from nmtkit.models.building import build_network, export_weights
 from nmtkit.store.folder import ModelFolder
+from nmtkit.tasks.poetry.fingerprints import FILE as FINGERPRINTS
+from nmtkit.text.options import SPECIAL_TOKENS
+from nmtkit.text.vocabulary import ListVocabulary, Vocabularies
 
 UNPROVEN = 2.0  # nats by which a new piece starts less likely than the rarest of its parts
 
@@ -32,6 +36,25 @@ def grow(parent, vocabularies, shape, destination):
     grown.save_description()
     grown.save_weights(weights)
     return grown
+
+
+def add_characters(parent, tokens, destination):
+    """For a poet. Each token that it lacks starts near its unknown one."""
+    old, generator = parent.vocabularies.target, np.random.default_rng(0)
+    added = [token for token in tokens if token not in old.ids]
+    vocabulary = ListVocabulary("char", [*old.tokens[len(SPECIAL_TOKENS) :], *added])
+    weights, sizes = (
+        dict(parent.weights()),
+        replace(parent.config.sizes, source=len(vocabulary), target=len(vocabulary)),
+    )
+    table, bias = weights["embedding.weight"], weights["output_bias"]
+    rows = table[old.specials.unk] + generator.normal(0, table.std() / 2, (len(added), table.shape[1]))
+    weights["embedding.weight"] = np.r_[table, rows.astype(table.dtype)]
+    weights["output_bias"] = np.r_[bias, np.full(len(added), bias[old.specials.unk] - UNPROVEN)]
+    grown = ModelFolder(destination, replace(parent.config, sizes=sizes), Vocabularies(vocabulary, vocabulary))
+    grown.save_description()
+    grown.save_weights(weights)
+    shutil.copy(parent.path / FINGERPRINTS, destination)
 
 
 def spellings(new, old):

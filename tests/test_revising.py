@@ -53,8 +53,8 @@ def test_a_doubled_word_is_answered_by_one(poet, line):
 @pytest.mark.parametrize(
     ("text", "parallel"), [(STORK_TOWER, {1: 0}), ("打起黄莺儿，莫教枝上啼。啼时惊妾梦，不得到辽西。", {})]
 )
-def test_a_quatrain_is_held_parallel_where_it_was(poet, text, parallel):
-    assert Revision(PoemOptions(revise=text, line=1), poet._likeness).outline.forms[0].parallel == parallel
+def test_a_quatrain_is_held_parallel_where_it_was(text, parallel):
+    assert Revision(PoemOptions(revise=text, line=1)).outline.forms[0].parallel == parallel
 
 
 @pytest.mark.parametrize("faulty", ["更上深山峰", "更上一层高楼", "更上楼"])

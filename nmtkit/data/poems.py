@@ -162,4 +162,5 @@ def _from_record(record: Any, around: RawPoem, where: str) -> Iterator[RawPoem]:
     if parts and isinstance(parts[0], dict):
         yield from (inner for part in parts for inner in _from_record(part, poem, where))
     else:
-        yield replace(poem, text="\n".join(parts))
+        asked = Commission(*(str(fields.get(name) or "").strip() for name in Commission._fields))
+        yield replace(poem, text="\n".join(parts), commission=asked if any(asked[:2]) else None)

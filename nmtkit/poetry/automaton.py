@@ -19,7 +19,7 @@ from nmtkit.verse import couplets
 from nmtkit.verse.rhymes import rhyme_book
 from nmtkit.verse.spelling import standard
 
-_ALL_BUT_BANNED = 60.0  # nats
+ALL_BUT_BANNED = 60.0  # nats
 _SHORTEST_QUOTATION = 5
 
 
@@ -45,18 +45,20 @@ class VerseAutomaton:
         self.spans: list[slice] = []
         """The steps at which each line's characters are written."""
         self._given = self._with_echoes("".join(self.outline.given))
-        steps: list[int] = []
+        self.steps: list[int] = []
+        """The step at which each character is written."""
         for number, (line, text) in enumerate(zip(plan.form.lines, plan.form.cut(self._given), strict=True)):
             self.slots += [Slot(forced=lexicon.id_of(token)) for token in self._cue(number)]
             self.spans.append(slice(len(self.slots), len(self.slots) + len(text)))
             for place, character in enumerate(text):
-                source = plan.form.echoes.get(len(steps)) if character == BLANK else None
-                steps.append(len(self.slots))
+                source = plan.form.echoes.get(len(self.steps)) if character == BLANK else None
+                self.steps.append(len(self.slots))
                 forced = None if character == BLANK else lexicon.id_of(character)
-                self.slots.append(Slot(number, place, forced, None if source is None else steps[source]))
+                self.slots.append(Slot(number, place, forced, None if source is None else self.steps[source]))
             self.slots.append(Slot(forced=lexicon.id_of(line.mark if line.mark in lexicon.vocabulary.ids else "，")))
         self.template = np.array([slot.forced or 0 for slot in self.slots])
         """The forced ids, and 0 for the rest."""
+        self._copied = {slot.copies for slot in self.slots}
         self._tones = [tone_bits(self.outline.book.tones(text)) for text in plan.form.cut(self._given)]
         self._patterns = [self._patterns_of(number) for number in range(len(self.spans))]
 
@@ -124,10 +126,9 @@ class VerseAutomaton:
         tones = np.where(self.template[span], self._tones[slot.line], lexicon.tones[line]) & lexicon.ruled_tones(line)
         alive = ((patterns & tones[:, None] > 0) | (patterns == ANY_TONE)).all(axis=2)  # (rows, patterns)
         may = np.bitwise_or.reduce(alive * patterns[:, place], axis=1)  # (rows,)
-        allowed = lexicon.is_usable & (lexicon.tones & np.arange(ANY_TONE + 1)[:, None] > 0)
-        if any(other.copies == written.shape[1] for other in self.slots):  # its neighbours there may differ
-            allowed &= lexicon.tones != ANY_TONE
-        bias += np.where(allowed, 0, -np.inf).astype(np.float32)[may]
+        bias += lexicon.bans[may]
+        if written.shape[1] in self._copied:  # its neighbours there may differ
+            bias[:, lexicon.tones == ANY_TONE] = -np.inf
         # A character of two tones has only one in some words.
         rulings = lexicon.rulings
         bias[:, self._unseen_words(slot)] = -np.inf
@@ -158,11 +159,11 @@ class VerseAutomaton:
         rows, form = np.arange(len(written))[:, None], self.plan.form
         known = np.c_[written, np.tile(self.template[written.shape[1] :], (len(written), 1))]
         if form.name == couplets.NAME:
-            bias[rows, known[:, self.spans[0].start :]] -= _ALL_BUT_BANNED
+            bias[rows, known[:, self.spans[0].start :]] -= ALL_BUT_BANNED
         for pair in form.parallel.items():
             if slot.line in pair:
                 other = self.spans[sum(pair) - slot.line]
-                bias[rows, known[:, other][:, slot.place : slot.place + 1]] -= _ALL_BUT_BANNED
+                bias[rows, known[:, other][:, slot.place : slot.place + 1]] -= ALL_BUT_BANNED
 
     def _keep_rhyme(self, slot: Slot, written: Ints, bias: Floats) -> None:
         if slot.line not in self.plan.rhymes:
@@ -172,8 +173,8 @@ class VerseAutomaton:
         bias[:] = -np.inf
         bias[:, members] = kept
         ends = np.array([self.spans[line].stop - 1 for line in self.plan.rhymes])
-        bias[np.arange(len(written))[:, None], written[:, ends[ends < written.shape[1]]]] -= 3 * _ALL_BUT_BANNED
-        bias[:, self.template[ends]] -= 3 * _ALL_BUT_BANNED
+        bias[np.arange(len(written))[:, None], written[:, ends[ends < written.shape[1]]]] -= 3 * ALL_BUT_BANNED
+        bias[:, self.template[ends]] -= 3 * ALL_BUT_BANNED
 
     def _avoid_corpus(self, span: slice, written: Ints, bias: Floats) -> None:
         """At a line's last free place."""
@@ -182,4 +183,4 @@ class VerseAutomaton:
         hashes = extend_hashes(hash_rows(points[written[:, span.start :]])[:, None], points[allowed])
         for token in self.template[written.shape[1] + 1 : span.stop]:
             hashes = extend_hashes(hashes, points[[token]])
-        bias[:, allowed] -= _ALL_BUT_BANNED * self._corpus.holds(hashes)
+        bias[:, allowed] -= ALL_BUT_BANNED * self._corpus.holds(hashes)

@@ -8,6 +8,7 @@ import numpy as np
 from nmtkit.tensors.protocols import Ints
 from nmtkit.text.vocabulary import ListVocabulary
 from nmtkit.verse.diction import diction
+from nmtkit.verse.parallelism import word_classes
 from nmtkit.verse.rhymes import EITHER, LEVEL, OBLIQUE, RhymeBook, RhymeGroup
 from nmtkit.verse.spelling import is_everyday, standard
 
@@ -49,6 +50,12 @@ class Lexicon:
         """Whether it may be generated."""
         self.tones = np.full(self.size, ANY_TONE)
         self.tones[self.is_usable] = tone_bits("".join(book.tone_of(chr(c)) for c in self.code_points[self.is_usable]))
+        self.bans = np.where(self.is_usable & (self.tones & np.arange(ANY_TONE + 1)[:, None] > 0), 0, -np.inf).astype(
+            np.float32
+        )
+        """The bias for each set of tones that a place may have: (tone bits, vocabulary)."""
+        self.classes = word_classes().rows("".join(token[:1] for token in vocabulary.tokens))
+        """Each one's row in the table of word classes."""
         self.members = cache(self._members)
 
         by_code_point = np.zeros(0x10000, np.int64)

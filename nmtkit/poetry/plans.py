@@ -15,7 +15,6 @@ from nmtkit.verse.rhymes import EITHER, LEVEL, RhymeBook, RhymeGroup, rhyme_book
 
 # The groups of these characters are roomy, and still rhyme in Mandarin, unlike those of 支, 元 or 灰.
 _FAVOURED_LEVEL, _FAVOURED_OBLIQUE, _FAVOURED_ENTERING = "东阳先尤真庚寒侵麻删", "路晓远酒", "雪色"
-_FESTIVE_LEVEL = "东阳先真麻"  # these hold the words of a blessing, such as 红, 康, 年, 春 and 华
 
 Rhymes = Mapping[int, RhymeGroup]
 """By line."""
@@ -50,11 +49,8 @@ class Plan:
 class Planner:
     """Keeps the plans that break the fewest rules. `supply` counts the characters that the model has for a group."""
 
-    def __init__(
-        self, outline: Outline, rhyme: str, supply: Callable[[RhymeGroup], int], is_gift: bool = False
-    ) -> None:
+    def __init__(self, outline: Outline, rhyme: str, supply: Callable[[RhymeGroup], int]) -> None:
         self._outline, self._rhyme, self._supply = outline, rhyme, supply
-        self._favoured = _FESTIVE_LEVEL if is_gift else _FAVOURED_LEVEL
         self._named = _groups_named(rhyme, outline.book) if rhyme else []
         choices = [(form, [self._options(form, label) for label in _labels(form)]) for form in outline.forms]
         self._choices = _cheapest(choices, lambda choice: self._form_cost(*choice))
@@ -102,7 +98,7 @@ class Planner:
     def _taste(self, rhymes: Rhymes) -> tuple[bool, bool]:
         tune, group = self._outline.tune, rhymes[min(rhymes)]
         oblique = _FAVOURED_ENTERING if tune and tune.prefers_entering else _FAVOURED_OBLIQUE if tune else ""
-        is_favoured = any(self._outline.book.groups_of(c)[0] is group for c in self._favoured + oblique)
+        is_favoured = any(self._outline.book.groups_of(c)[0] is group for c in _FAVOURED_LEVEL + oblique)
         return self._supply(group) < 3 * len(rhymes), not is_favoured
 
     def _form_cost(self, form: Form, sets: list[list[Rhymes]]) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 """From a finished poem to the template in which one of its lines is written anew."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from nmtkit.data.poems import one_poem
@@ -13,17 +13,16 @@ from nmtkit.text.chinese import HAN
 from nmtkit.verse import couplets, forms
 from nmtkit.verse.checking import check_form, check_text
 from nmtkit.verse.forms import Form
+from nmtkit.verse.parallelism import parallelism
 from nmtkit.verse.punctuation import without_notes
 from nmtkit.verse.rhymes import rhyme_book
 from nmtkit.verse.tunes import Tune, find_tune
 
-_PARALLEL = 0.06  # the likeness above which a couplet is taken to be meant as parallel
-
 
 class Revision:
-    """The poem keeps the form that the checker finds. `likeness` compares two lines of one length."""
+    """The poem keeps the form that the checker finds."""
 
-    def __init__(self, options: PoemOptions, likeness: Callable[[str, str], float]) -> None:
+    def __init__(self, options: PoemOptions) -> None:
         typed, self._options = one_poem(options.revise), options
         self._text, self._title = without_notes(typed.text), typed.title
         require_within_limits(lines := han_lines(self._text or " ", "--revise"))
@@ -35,7 +34,7 @@ class Revision:
         self._start, self._old_length = len("".join(self._lines[: self._index])), len(self._lines[self._index])
         self._tune = self._fitting_tune()
         self._book = rhyme_book(options.rhyme_book or ("cilin" if self._tune else "pingshui"))
-        choices = [self._with_parallel(form, likeness) for form in self._forms()]
+        choices = [self._with_parallel(form) for form in self._forms()]
         self.old = choices[0].cut("".join(self._lines))
         """The form's lines as they were."""
         self.outline = self._outline(choices)
@@ -127,12 +126,12 @@ class Revision:
     def _rhyme_together(self, one: str, other: str) -> bool:
         return not {*self._book.groups_of(one[-1])}.isdisjoint(self._book.groups_of(other[-1]))
 
-    def _with_parallel(self, form: Form, likeness: Callable[[str, str], float]) -> Form:
+    def _with_parallel(self, form: Form) -> Form:
         """Poets often make a couplet parallel where the form does not ask for it."""
         if self._tune or form.name == couplets.NAME:
             return form
         first = self._index - self._index % 2
         pair = self._lines[first : first + 2]
-        if len(pair) == 2 and len(pair[0]) == len(pair[1]) and likeness(*pair) > _PARALLEL:
+        if len(pair) == 2 and len(pair[0]) == len(pair[1]) and parallelism(*pair) > 0:
             return replace(form, parallel={**form.parallel, first + 1: first})
         return form

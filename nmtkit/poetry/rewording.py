@@ -6,24 +6,18 @@ import numpy as np
 
 from nmtkit.poetry.automaton import VerseAutomaton
 from nmtkit.tensors.protocols import Floats, Ints
+from nmtkit.verse.parallelism import word_classes
 
 _SAME_PLACE, _SAME_LINE = 20.0, 2.0
-_LIKENESS, _LIKEST = 8.0, 0.4
+_LIKEST = 2.0
 _DOUBLING = 12.0
-_COMMON = 500  # characters; a vocabulary is listed by frequency
-
-
-def word_classes(embeddings: Floats) -> Floats:
-    """Unit vectors (vocabulary, width), less what all common characters share, which would hide their classes."""
-    centred = embeddings - embeddings[:_COMMON].mean(axis=0)
-    return centred / np.linalg.norm(centred, axis=1, keepdims=True).clip(min=1e-9)
 
 
 class Rewording:
     """A constraint that goes before its automaton. `old` has each of the form's lines as it was."""
 
-    def __init__(self, automaton: VerseAutomaton, old: Sequence[str], classes: Floats) -> None:
-        self._automaton, self._classes = automaton, classes
+    def __init__(self, automaton: VerseAutomaton, old: Sequence[str]) -> None:
+        self._automaton, self._classes = automaton, automaton.lexicon.classes
         self._old = [list(map(automaton.lexicon.id_of, line)) for line in old]
         parallel = automaton.plan.form.parallel
         self._opposites = {**parallel, **{first: second for second, first in parallel.items()}}
@@ -40,8 +34,8 @@ class Rewording:
         if len(opposite) != len(old):
             return
         # The model cannot see a line that is still to come.
-        likeness = self._classes @ self._classes[opposite[slot.place]]
-        bias[:, : len(likeness)] += _LIKENESS * (likeness.clip(max=_LIKEST) - _LIKEST)
+        likeness = word_classes().odds(self._classes, self._classes[opposite[slot.place]])
+        bias[:, : len(likeness)] += likeness.clip(max=_LIKEST) - _LIKEST
         if slot.place and opposite[slot.place] == opposite[slot.place - 1]:  # 滚滚 is answered by 萧萧
             bias -= _DOUBLING
             bias[np.arange(len(written)), written[:, -1]] += _DOUBLING

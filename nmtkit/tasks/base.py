@@ -74,8 +74,8 @@ class Task(ABC):
         """What a user should know about a cleaned split."""
         return []
 
-    def write_extras(self, work: WorkFolder, model_folder: Path) -> None:  # noqa: B027
-        """Add to a new model folder whatever else its task derives from the corpus."""
+    def write_extras(self, work: WorkFolder, model_folder: Path, parent: Path | None) -> None:  # noqa: B027
+        """Add to a new model folder whatever else its task derives from the corpus. `parent` is a fine-tuned one's."""
 
 
 def with_eos(vocabulary: Vocabulary, texts: Sequence[str]) -> Ragged:

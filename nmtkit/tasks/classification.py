@@ -63,7 +63,7 @@ class Classification(Task):
         counts = {"duplicates": duplicates, "repeats with conflicting labels": conflicts}
         return [f"{count:,} {kind}" for kind, count in counts.items() if count]
 
-    def write_extras(self, work: WorkFolder, model_folder: Path) -> None:
+    def write_extras(self, work: WorkFolder, model_folder: Path, parent: Path | None) -> None:
         SeenExamples.of(example[:-1] for example in work.examples("train")).save(model_folder)
 
 

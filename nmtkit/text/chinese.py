@@ -36,6 +36,13 @@ def words(text: str) -> list[str]:
     return _WIDE_PUNCTUATION.sub(r" \g<0> ", text).split()
 
 
+def tagged_words(text: str) -> list[tuple[str, str]]:
+    """The Chinese words, with jieba's parts of speech."""
+    import rjieba
+
+    return [(word, tag) for word, tag in rjieba.tag(text) if re.fullmatch(_HAN_RUN, word)]
+
+
 def is_in_idiom(text: str, start: int, end: int) -> bool:
     """Whether text[start:end] lies in a longer word of jieba's dictionary that is no numeral or time."""
     import rjieba

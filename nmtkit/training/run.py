@@ -57,8 +57,6 @@ def train(
     with join_cluster(pick_device(chosen.device)) as cluster:
         with checkpoint.sole_trainer(Path(save_dir)) if cluster.leads else nullcontext():
             trainer = _assemble(folder, Path(save_dir), chosen, cluster, started)
-            if cluster.leads and not trainer.progress.updates:
-                task_for(folder.corpus).write_extras(folder, Path(save_dir))
             trainer.train()
             if cluster.leads:
                 finishing.finish(folder, trainer.folder, trainer.learner.batcher.shards, chosen, trainer.run)
@@ -108,6 +106,8 @@ def _assemble(work: WorkFolder, save_dir: Path, options: TrainOptions, cluster: 
     elif cluster.leads and run.config.task == "translation" and run.config.settings.get("decoder") == "ssru":
         inherited = plan.parent.shortlist() if plan.parent else None
         folder.save_shortlist(learn_shortlist(plan.shards, run.config.sizes, options.max_minutes, inherited))
+    if cluster.leads and not run.progress.updates:
+        task_for(work.corpus).write_extras(work, save_dir, plan.parent.path if plan.parent else None)
     cluster.total([0])  # no process may still be reading when the leader saves
     log.info(
         f"{run.config.arch}: {count_parameters(learner.network):,} parameters, {recipe.optimizer} at {recipe.lr:.2g}, "

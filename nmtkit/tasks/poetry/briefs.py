@@ -3,9 +3,10 @@
 import math
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 
-from nmtkit.tasks.poetry.occasions import OCCASIONS, occasion_of
-from nmtkit.tasks.poetry.prompts import Brief, Mood
+from nmtkit.data.poems import Commission
+from nmtkit.tasks.poetry.prompts import TODAY, Brief, Mood
 from nmtkit.verse.diction import NAME, diction, words_of
 
 # About a third of the Tang and Song poems are sad, a third warm, and a third plain.
@@ -24,12 +25,6 @@ def is_plain(lines: Sequence[str]) -> bool:
     return diction().plainness(lines) > _PLAIN_ABOVE
 
 
-def occasion_for(title: str, lines: Sequence[str]) -> str:
-    """A lament that falls on a feast would teach the wrong lesson."""
-    name = occasion_of(title, " ".join(lines))
-    return "" if name and OCCASIONS[name].is_festive and mood_of(lines) == "sad" else name
-
-
 def drawn_brief(lines: Sequence[str], title: str, dynasty: str, tune: str, generator: random.Random) -> Brief:
     """Each part is given only sometimes, as users give them."""
 
@@ -42,7 +37,6 @@ def drawn_brief(lines: Sequence[str], title: str, dynasty: str, tune: str, gener
     heads = "".join(line[0] for line in lines[::step])[: generator.choice((2, 3, 4, 4, 4, 8))]
     return Brief(
         dynasty,
-        occasion_for(title, lines) if sometimes(0.85) else "",
         mood_of(lines) if sometimes(0.7) else None,
         sometimes(0.7) and is_plain(lines),
         title if sometimes(0.6 if len(title) < 6 else 0.15) else "",
@@ -52,6 +46,18 @@ def drawn_brief(lines: Sequence[str], title: str, dynasty: str, tune: str, gener
         "".join(line[-1] for line in lines[: generator.choice((4, 4, 8))]) if sometimes(0.04) else "",
         tune,
     )
+
+
+def commissioned_brief(lines: Sequence[str], commission: Commission, tune: str, generator: random.Random) -> Brief:
+    """A poem's own request and heads, and now and then what else a user might add."""
+    drawn, chance = drawn_brief(lines, "", TODAY, tune, generator), generator.random()
+    words = drawn.words if chance < 0.15 else [commission.subject] if commission.subject and chance < 0.6 else ()
+    mood = drawn.mood if generator.random() < 0.25 else None
+    brief = replace(drawn, mood=mood, is_plain=False, title=commission.about, words=words)
+    if not commission.heads:
+        return brief
+    is_by_line = "".join(line[0] for line in lines).startswith(commission.heads)
+    return replace(brief, heads=commission.heads, head_spacing="line" if is_by_line else "couplet")
 
 
 def _keywords(lines: Sequence[str], title: str, generator: random.Random) -> list[str]:

@@ -44,10 +44,12 @@ class LineFingerprints:
     bits: NDArray[np.uint8]
 
     @classmethod
-    def of(cls, lines: Iterable[str], count: int = 0) -> "LineFingerprints":
-        """Sized for the distinct lines, or for `count` if that is more."""
+    def of(cls, lines: Iterable[str], inherited: "LineFingerprints | None" = None) -> "LineFingerprints":
+        """Sized for the distinct lines. It also holds whatever `inherited` does."""
         hashes = np.unique(np.concatenate([np.zeros(0, np.uint64), *_hash_lines(iter(lines))]))
-        built = cls(np.zeros(max(1 << 14, max(count, len(hashes)) * _BITS_PER_LINE // 8), np.uint8))
+        size = max(1 << 14, len(hashes) * _BITS_PER_LINE // 8)
+        # A line's place is a share of the length, so repeating each byte keeps the old ones.
+        built = cls(inherited.bits.repeat(-(-size // len(inherited.bits))) if inherited else np.zeros(size, np.uint8))
         for probe in range(_PROBES):
             np.bitwise_or.at(built.bits, *built._place(hashes, probe))
         return built

@@ -3,21 +3,26 @@
 Training and generation both build them here, so that they cannot drift apart.
 """
 
+import re
+import unicodedata
 from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from nmtkit.tasks.poetry.occasions import OCCASIONS
+from nmtkit.text.chinese import HAN
 from nmtkit.verse.forms import FORMS, LONG_FORMS, SCHEMES
 from nmtkit.verse.rhymes import RhymeGroup, all_groups, rhyme_book
+from nmtkit.verse.spelling import standard
 
 Mood = Literal["warm", "calm", "sad"]
 CUED_FORMS = ("ci", "pair")
 """Those whose names do not tell the model how long each line is."""
+TODAY = "today"
+"""The dynasty of a poem that was written to a request, which is its title. Few models have the symbol."""
 
-_LONGEST_CUE = 12
+_LONGEST_CUE, _LONGEST_TITLE = 12, 40
 _WORDS = ("tang", "song", "title", "words", "line", "couplet", "free5", "free7", "irregular", "any")
-_LATER_WORDS = ("warm", "calm", "sad", "plain", "ends", "tune", *CUED_FORMS, *OCCASIONS)
+_LATER_WORDS = ("warm", "calm", "sad", "plain", "ends", "tune", *CUED_FORMS)
 
 
 def symbols() -> list[str]:
@@ -32,7 +37,6 @@ class Brief:
     """Whatever is empty goes unsaid."""
 
     dynasty: str = "any"
-    occasion: str = ""
     mood: Mood | None = None
     is_plain: bool = False
     """In words that today's readers know, without names or pomp."""
@@ -46,13 +50,25 @@ class Brief:
     tune: str = ""
 
 
+def plain_request(text: str) -> str:
+    """In Chinese characters and commas alone, with numbers as they are said."""
+    text = unicodedata.normalize("NFKC", text)
+    if not re.search(f"[{HAN}]", text):
+        return ""
+    if re.search("[0-9]", text):
+        import cn2an
+
+        text = re.sub("(?<![0-9])[0-9]{1,3}(?![0-9])", lambda digits: cn2an.an2cn(int(digits[0])), text)
+    return "，".join(re.findall(f"[{HAN}]+", standard(re.sub(r"\s", "", text))))
+
+
 def prompt(brief: Brief, plan: Sequence[str], known: Container[str]) -> list[str]:
     """Tokens. `plan` is a form and, unless that is cued, a scheme and a rhyme group's name, or `any` for each.
 
     A model is told only what it has the symbols for, which `known` holds.
     """
-    tags = (brief.dynasty, brief.occasion, brief.mood, "plain" if brief.is_plain else "")
-    texts = {"title": brief.title, "words": "".join(brief.words), brief.head_spacing: brief.heads}
+    tags = (brief.dynasty, brief.mood, "plain" if brief.is_plain else "")
+    texts = {"title": brief.title[:_LONGEST_TITLE], "words": "".join(brief.words), brief.head_spacing: brief.heads}
     texts |= {"ends": brief.ends, "tune": brief.tune}
     if f"<{plan[0]}>" not in known:
         plan = ("irregular", "any", "any")

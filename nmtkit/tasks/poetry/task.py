@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
-from nmtkit.data.poems import RawPoem, read_poems
+from nmtkit.data.poems import Commission, RawPoem, read_poems
 from nmtkit.data.shards import Fields, Ragged
 from nmtkit.data.workfolder import Corpus, Example, WorkFolder
 from nmtkit.errors import NmtkitError
 from nmtkit.tasks.base import Task
 from nmtkit.tasks.options import PreprocessOptions
 from nmtkit.tasks.poetry import prompts
-from nmtkit.tasks.poetry.briefs import drawn_brief
+from nmtkit.tasks.poetry.briefs import commissioned_brief, drawn_brief
 from nmtkit.tasks.poetry.fingerprints import FILE, LineFingerprints
 from nmtkit.text.chinese import HAN, is_han, simplified
 from nmtkit.text.options import VocabularyOptions
@@ -62,7 +62,8 @@ class Poetry(Task):
             else:
                 seen.add(fingerprint)
                 printed, plan = _described(poem, text, lines)
-                yield printed, _title(poem), " ".join([poem.dynasty or "any", *plan])
+                dynasty = prompts.TODAY if poem.commission else poem.dynasty or "any"
+                yield printed, _title(poem), " ".join([dynasty, *plan])
 
     def key(self, example: Example) -> str:
         # Editions of a poem differ in a character or two, but seldom in the first two rhymes and heads.
@@ -84,7 +85,9 @@ class Poetry(Task):
             dynasty, *plan = description.split()
             tune = plan.pop() if plan[0] == "ci" else ""
             brief = prompts.Brief(dynasty, tune=tune)
-            if split == "train":  # a brief gives away characters of the poem, so held-out poems go without
+            if dynasty == prompts.TODAY:
+                brief = commissioned_brief(split_lines(text), Commission(*title.split("/")), tune, generator)
+            elif split == "train":  # a brief gives away characters of the poem, so held-out poems go without
                 brief = drawn_brief(split_lines(text), title, dynasty, tune, generator)
             prompt = prompts.prompt(brief, plan, known)
             body = _with_cues(text, plan[0] == "ci", known) if plan[0] in prompts.CUED_FORMS else text
@@ -93,10 +96,11 @@ class Poetry(Task):
             given.append([len(prompt)])
         return {"target": Ragged.of(targets), "given": Ragged.of(given)}
 
-    def write_extras(self, work: WorkFolder, model_folder: Path) -> None:
+    def write_extras(self, work: WorkFolder, model_folder: Path, parent: Path | None) -> None:
         poems = (example[0] for split in work.splits() for example in work.examples(split))
         lines = (line for poem in poems for line in re.split("[，。；、]", poem) if len(line) >= _SHORTEST_QUOTATION)
-        LineFingerprints.of(lines).save(model_folder)
+        inherited = LineFingerprints.load(parent) if parent and (parent / FILE).exists() else None
+        LineFingerprints.of(lines, inherited).save(model_folder)
 
 
 def _fault(lines: list[str], poem: RawPoem, options: PreprocessOptions) -> str | None:
@@ -117,6 +121,8 @@ def _fault(lines: list[str], poem: RawPoem, options: PreprocessOptions) -> str |
 
 
 def _title(poem: RawPoem) -> str:
+    if poem.commission:
+        return "/".join(map(prompts.plain_request, poem.commission))
     first = _TITLE.search(standard(poem.title))
     title = _NUMBERING.sub("", first[0]) if first else ""
     return title if len(title) <= _LONGEST_TITLE else ""
