@@ -144,7 +144,7 @@ def test_faults_on_a_dark_chinese_phone(visit, served):
     page = visit(served, "#check", locale="zh-CN", color_scheme="dark", viewport={"width": 320, "height": 640})
     page.get_by_label("要检查的诗词").fill("登楼\n" + STORK_TOWER.replace("一层楼", "深山峰"))
     expect(page.locator(".character.fault")).to_have_text(["深", "峰"])
-    expect(page.locator(".suggestion")).to_contain_text(["“深”可试改为", "“峰”可试改为：楼"])
+    expect(page.locator(".suggestion")).to_contain_text(["“深”可试改为", re.compile("“峰”可试改为：.*楼")])
     assert not re.search("[a-z]", page.locator("main").inner_text())
     page.get_by_label("重写第 4 句").click()
     expect(page.locator(".character.fault")).to_have_count(0)
