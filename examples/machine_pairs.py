@@ -1,8 +1,6 @@
 """Pairs that a model makes for the bundled translators: a teacher's translations, and back-translations."""
 
-import random
-
-from translator_corpora import own_pairs, pairs_of, write_pairs
+from translator_corpora import own_pairs, pairs_of, some, write_pairs
 
 import nmtkit
 from nmtkit import files
@@ -23,10 +21,6 @@ PART = 50_000  # lines that are lost if a run is stopped
 def monolingual(data, language):
     paths = sorted(data.glob(f"monolingual/{language}-*.gz"))
     return [line for path in paths for line in files.read_lines(path) if len(line) < LONGEST_LINE]
-
-
-def some(lines, count, seed=0):
-    return random.Random(seed).sample(lines, min(len(lines), count))
 
 
 def translated(lines, model, source, target, kept, threads):

@@ -52,6 +52,10 @@ def pairs_of(path, language):
     return list(read_pairs(str(path), ("en", language), "utf-8", Counter()))
 
 
+def some(lines, count, seed=0):
+    return random.Random(seed).sample(lines, min(len(lines), count))
+
+
 def is_phrase(english):
     return english.count(" ") < 2
 
@@ -107,10 +111,7 @@ def lessons(corpora):
 
 def stand_ins(corpora, language):
     for name, share in STAND_IN_SHARES.items():
-        pairs = corpora.get(name, [])
-        yield from stand_in_sentences(
-            random.Random(0).sample(pairs, min(len(pairs), STAND_IN_SOURCES)), language, share
-        )
+        yield from stand_in_sentences(some(corpora.get(name, []), STAND_IN_SOURCES), language, share)
 
 
 def write_pairs(path, pairs):

@@ -104,7 +104,7 @@ def _generating(folder: ModelFolder) -> str:
     vocabulary, prompt = folder.vocabularies.target, []
     if folder.config.task == "poem":
         known = set(vocabulary.spell_ids(range(len(vocabulary))))
-        prompt = prompts.prompt(prompts.Brief("tang"), ["wujue", "ABCD", "阳"], known)
+        prompt = prompts.sample_prompt(known)
     setup, written = "\n", "result.sequences[0]"
     if isinstance(vocabulary, SubwordVocabulary):
         setup, written = f"import sentencepiece\n\n{_opening_pieces('target')}", f"target.decode({written})"

@@ -19,6 +19,7 @@ from nmtkit.files.reading import (
     read_entries,
     read_json,
     read_lines,
+    read_record,
     read_text,
     read_versioned,
     strip_version,

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import takewhile, zip_longest
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,9 @@ from numpy.typing import NDArray
 from nmtkit.errors import NmtkitError, UsageError
 from nmtkit.files.atomic import PathLike
 from nmtkit.files.safety import require_not_output
-from nmtkit.inputs import limits
+from nmtkit.inputs import limits, settings
+
+T = TypeVar("T")
 
 NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # NUL, or a byte that did not decode
 DAMAGED_GZIP = (gzip.BadGzipFile, EOFError, zlib.error)
@@ -182,6 +184,14 @@ def read_json(path: PathLike, encoding: str = "utf-8") -> Any:
 def read_versioned(path: Path, version: int) -> dict[str, Any]:
     """One of our own JSON files, less its `format` field."""
     return strip_version(read_json(path), version, path)
+
+
+def read_record(kind: type[T], path: Path, version: int) -> T:
+    """Such a file, as the dataclass that it was written from."""
+    try:
+        return settings.create(kind, read_versioned(path, version))
+    except UsageError as error:
+        raise NmtkitError(f"{path}: {error}") from error
 
 
 def strip_version(record: Any, version: int, path: Path) -> dict[str, Any]:

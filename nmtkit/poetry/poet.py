@@ -83,7 +83,7 @@ class Poet:
     def sketch(self) -> str:
         """One draw with no rules but the prompt, which shows what the model itself has learnt."""
         vocabulary = self._vocabulary
-        prompt = prompts.prompt(prompts.Brief("tang"), ["wujue", "ABCD", "阳"], vocabulary.ids)
+        prompt = prompts.sample_prompt(vocabulary.ids)
         job = Job(self._decoder, [Request([], 24)], vocabulary, prompt=[vocabulary.ids[token] for token in prompt])
         return vocabulary.decode(Sample(0.8, top_k=40).search(job)[0][0].tokens)
 

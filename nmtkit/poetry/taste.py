@@ -130,10 +130,10 @@ class Taste:
 
     def gains(self, poems: Ints, at: Ints, ids: Ints, log_probs: Floats) -> Floats:
         """What each adds to its poem's merit: (rows, k)."""
-        weights, features = fitted(), self.features(poems, at, ids, log_probs)
+        weights, features, roles = fitted(), self.features(poems, at, ids, log_probs), self.roles[at, None]
         total = weights.runs[rows_of(features.runs, weights.run_keys)].sum(axis=0)
         for name, values in features.named.items():
-            total += weights.named[name][self.roles[at, None]] * values
+            total += weights.named[name][roles] * values
         return total + _TRUST * (log_probs.clip(max=0) - _REPEAT * features.named["repeated"])
 
     def as_written(self, poem: Ints, log_probs: Floats) -> tuple[Ints, Ints, Ints, Floats]:

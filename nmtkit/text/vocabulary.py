@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
 from nmtkit import files
-from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.inputs import settings
+from nmtkit.errors import NmtkitError
 from nmtkit.tensors.protocols import Specials, Tokens
 from nmtkit.text import chinese
 from nmtkit.text.bpe import Codes
@@ -21,8 +20,6 @@ from nmtkit.text.dictionary_vocabulary import DictionaryVocabulary
 from nmtkit.text.moses import Moses, MosesVocabulary
 from nmtkit.text.options import SPECIAL_TOKENS
 from nmtkit.text.vocabulary_base import FORMAT, Stored, Vocabulary
-
-T = TypeVar("T")
 
 _CACHED_WORDS, _LONGEST_CACHED = 200_000, 24
 
@@ -152,18 +149,11 @@ class _WordCache(dict[str, bytes]):
 
 def _load(folder: Path, name: str) -> Vocabulary:
     vocabulary, rules = _load_tokens(folder, name), folder / f"{name}.moses.json"
-    return MosesVocabulary(vocabulary, _read_record(Moses, rules)) if rules.exists() else vocabulary
-
-
-def _read_record(kind: type[T], path: Path) -> T:
-    try:
-        return settings.create(kind, files.read_versioned(path, FORMAT))
-    except UsageError as error:
-        raise NmtkitError(f"{path}: {error}") from error
+    return MosesVocabulary(vocabulary, files.read_record(Moses, rules, FORMAT)) if rules.exists() else vocabulary
 
 
 def _load_tokens(folder: Path, name: str) -> Vocabulary:
-    stored = _read_record(Stored, folder / f"{name}.vocab.json")
+    stored = files.read_record(Stored, folder / f"{name}.vocab.json", FORMAT)
     if stored.type == "dictionary":
         codes = folder / f"{name}.codes"
         return DictionaryVocabulary(stored.tokens, Codes.read(codes) if codes.exists() else None)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import cache
 
-from nmtkit.metrics.translation import Metric, is_chinese
+from nmtkit.training.validation import metric_for
 
 _STEP = 0.4
 _LOWEST, _HIGHEST = -1, 4  # steps from a penalty of 1
@@ -15,7 +15,7 @@ def fit_length_penalty(translate: Callable[..., Sequence[str]], references: Sequ
 
     The best itself is often too far out: a high penalty fails by rare, endless repetition, which a sample may lack.
     """
-    metric = Metric(tokenize="zh" if is_chinese(references) else "13a")
+    metric = metric_for(references)
     written = cache(lambda step: translate(lenpen=_penalty(step)))
     bleu = cache(lambda step: metric.corpus(written(step), [references]).score)
     best, direction = 0, 1 if bleu(1) > bleu(0) else -1

@@ -104,4 +104,8 @@ def raw_translations(translator: Translator, pairs: Sequence[Pair], **options: A
 
 
 def _corpus_bleu(written: Sequence[str], references: Sequence[str]) -> float:
-    return Metric(tokenize="zh" if is_chinese(references) else "13a").corpus(written, [references]).score
+    return metric_for(references).corpus(written, [references]).score
+
+
+def metric_for(references: Sequence[str]) -> Metric:
+    return Metric(tokenize="zh" if is_chinese(references) else "13a")

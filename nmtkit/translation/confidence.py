@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass, field
 
 from nmtkit import files
-from nmtkit.errors import NmtkitError, UsageError
-from nmtkit.inputs import settings
 from nmtkit.search.base import Hypothesis
 from nmtkit.store.folder import CALIBRATION, ModelFolder
 from nmtkit.translation.segments import Segment
@@ -23,12 +21,8 @@ class Calibration:
 
     @classmethod
     def load(cls, folder: ModelFolder) -> "Calibration":
-        if not (path := folder.path / CALIBRATION).exists():
-            return cls()
-        try:
-            return settings.create(cls, files.read_versioned(path, FORMAT))
-        except UsageError as error:
-            raise NmtkitError(f"{path}: {error}") from error
+        path = folder.path / CALIBRATION
+        return files.read_record(cls, path, FORMAT) if path.exists() else cls()
 
 
 def features(segment: Segment, hypothesis: Hypothesis) -> tuple[float, ...]:
@@ -45,5 +39,5 @@ def confidence(segment: Segment, hypothesis: Hypothesis, weights: tuple[float, .
     return (1 + math.tanh(sum(weight * feature for weight, feature in zip(weights, own, strict=False)) / 2)) / 2
 
 
-def is_doubted(segment: Segment, hypothesis: Hypothesis, weights: tuple[float, ...]) -> bool:
-    return len(hypothesis.log_probs) >= _FEWEST_TOKENS and confidence(segment, hypothesis, weights) < _DOUBTED_BELOW
+def is_doubted(hypothesis: Hypothesis, trust: float) -> bool:
+    return len(hypothesis.log_probs) >= _FEWEST_TOKENS and trust < _DOUBTED_BELOW

@@ -90,8 +90,9 @@ class Leg:
         best = [(segment, found[0]) for segment, found in outcome.searches]
         languages = self.reader.source_lang, self.reader.written_lang
         weights, warnings = self._calibration, list(dict.fromkeys(outcome.warnings))
-        trust = min([confidence(segment, found, weights) for segment, found in best], default=1.0)
-        if weights and not (warnings or is_raw) and any(is_doubted(*each, weights) for each in best):
+        rated = [(found, confidence(segment, found, weights)) for segment, found in best]
+        trust = min((own for _, own in rated), default=1.0)
+        if weights and not (warnings or is_raw) and any(is_doubted(*each) for each in rated):
             warnings.append(DOUBT)
         return Translation(source.render(), nbest, *languages, self.model.name, passages[0], best, warnings, trust)
 

@@ -77,6 +77,11 @@ def prompt(brief: Brief, plan: Sequence[str], known: Container[str]) -> list[str
     return [token for name, text in parts if f"<{name}>" in known for token in (f"<{name}>", *text)]
 
 
+def sample_prompt(known: Container[str]) -> list[str]:
+    """For a quatrain on anything."""
+    return prompt(Brief("tang"), ["wujue", "ABCD", "阳"], known)
+
+
 def cue(length: int, rhyme: RhymeGroup | None, known: Container[str]) -> list[str]:
     """A line's length, and the 词林正韵 group that it will end in."""
     names = [min(length, _LONGEST_CUE), *([rhyme.name + rhyme.tone] if rhyme else [])]
